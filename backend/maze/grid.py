@@ -1,0 +1,138 @@
+"""Mazes as graphs on a square grid: drawing them at random and solving them."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import pairwise, product
+
+Cell = tuple[int, int]
+"""(row, column)."""
+Edge = tuple[Cell, Cell]
+"""A passage between neighbours. `sorted_edge` gives the form to compare by."""
+Neighbours = Mapping[Cell, Sequence[Cell]]
+
+GRID = 6
+"""The side of the largest maze that the models have tokens for."""
+
+
+def sorted_edge(edge: Edge) -> Edge:
+    return min(edge), max(edge)
+
+
+@cache
+def cells(size: int) -> tuple[Cell, ...]:
+    return tuple(product(range(size), range(size)))
+
+
+@cache
+def lattice(size: int) -> tuple[Edge, ...]:
+    """Every edge that a maze of this size can have."""
+    return tuple(
+        ((row, column), other)
+        for row, column in cells(size)
+        for other in ((row, column + 1), (row + 1, column))
+        if max(other) < size
+    )
+
+
+def neighbours(edges: Iterable[Edge]) -> Neighbours:
+    adjacent = defaultdict(list)
+    for first, second in edges:
+        adjacent[first].append(second)
+        adjacent[second].append(first)
+    return adjacent
+
+
+def distances(adjacent: Neighbours, source: Cell) -> dict[Cell, int]:
+    """Steps from `source` to each cell that it can reach."""
+    distance = {source: 0}
+    queue = [source]
+    for cell in queue:
+        for other in adjacent[cell]:
+            if other not in distance:
+                distance[other] = distance[cell] + 1
+                queue.append(other)
+    return distance
+
+
+def closer(adjacent: Neighbours, distance: Mapping[Cell, int], cell: Cell) -> list[Cell]:
+    """The neighbours of `cell` that lie on a shortest path to the source of `distance`."""
+    return [other for other in adjacent[cell] if distance[other] < distance[cell]]
+
+
+@dataclass(frozen=True)
+class Maze:
+    """A maze and the question asked of it."""
+
+    size: int
+    edges: tuple[Edge, ...]
+    """Passages in the order, and with the ends in the order, that the model reads."""
+    origin: Cell
+    target: Cell
+
+    @property
+    def passages(self) -> frozenset[Edge]:
+        return frozenset(map(sorted_edge, self.edges))
+
+    def toggled(self, edges: Iterable[Edge]) -> "Maze":
+        """Close those of `edges` that are open, and list the others last as new passages."""
+        toggles = dict.fromkeys(map(sorted_edge, edges))
+        kept = [edge for edge in self.edges if sorted_edge(edge) not in toggles]
+        opened = [edge for edge in toggles if edge not in self.passages]
+        return replace(self, edges=(*kept, *opened))
+
+    def shortest_path(self) -> tuple[Cell, ...] | None:
+        """One shortest path, or None when the target is unreachable."""
+        adjacent = neighbours(self.edges)
+        distance = distances(adjacent, self.target)
+        if self.origin not in distance:
+            return None
+        path = [self.origin]
+        while path[-1] != self.target:
+            path.append(min(closer(adjacent, distance, path[-1])))
+        return tuple(path)
+
+    def illegal_steps(self, path: Sequence[Cell]) -> list[Edge]:
+        """The steps of `path` that cross a wall or jump."""
+        passages = self.passages
+        return [step for step in pairwise(path) if sorted_edge(step) not in passages]
+
+    def is_shortest(self, path: Sequence[Cell]) -> bool:
+        """Whether `path` is a shortest path. A maze with loops can have several."""
+        best = self.shortest_path()
+        return (
+            best is not None
+            and len(path) == len(best)
+            and (path[0], path[-1]) == (self.origin, self.target)
+            and not self.illegal_steps(path)
+        )
+
+
+def random_edges(rng: random.Random, size: int, loops: int = 0, cuts: int = 0) -> list[Edge]:
+    """A depth-first maze with `loops` walls opened and `cuts` passages closed, shuffled."""
+    grid = neighbours(lattice(size))
+    stack = [rng.choice(cells(size))]
+    seen = set(stack)
+    tree = []
+    while stack:
+        unseen = [cell for cell in grid[stack[-1]] if cell not in seen]
+        if unseen:
+            cell = rng.choice(unseen)
+            tree.append(sorted_edge((stack[-1], cell)))
+            seen.add(cell)
+            stack.append(cell)
+        else:
+            stack.pop()
+    walls = sorted(set(lattice(size)).difference(tree))
+    edges = rng.sample(tree, len(tree) - cuts) + rng.sample(walls, min(loops, len(walls)))
+    rng.shuffle(edges)
+    return [(first, second) if rng.random() < 0.5 else (second, first) for first, second in edges]
+
+
+def random_maze(rng: random.Random, size: int, loops: int = 0) -> Maze:
+    """A connected maze whose origin and target are any two different cells."""
+    edges = random_edges(rng, size, loops)
+    origin, target = rng.sample(cells(size), 2)
+    return Maze(size, tuple(edges), origin, target)

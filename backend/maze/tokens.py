@@ -1,0 +1,63 @@
+"""The models' vocabulary, and a maze written in it (the `maze-dataset` token format)."""
+
+from collections.abc import Iterable
+
+from .grid import GRID, Cell, Edge, Maze, cells
+
+LIST_START, LIST_END = "<ADJLIST_START>", "<ADJLIST_END>"
+ORIGIN_START, ORIGIN_END = "<ORIGIN_START>", "<ORIGIN_END>"
+TARGET_START, TARGET_END = "<TARGET_START>", "<TARGET_END>"
+PATH_START, PATH_END = "<PATH_START>", "<PATH_END>"
+ARROW, SEMICOLON, PADDING = "<-->", ";", "<PADDING>"
+
+EDGE_TOKENS = 4
+"""An edge is written as cell, arrow, cell, semicolon."""
+
+
+def cell_token(cell: Cell) -> str:
+    return f"({cell[0]},{cell[1]})"
+
+
+CELL_OF = {cell_token(cell): cell for cell in cells(GRID)}
+VOCABULARY = (
+    *CELL_OF,
+    *(LIST_START, LIST_END, ORIGIN_START, ORIGIN_END, TARGET_START, TARGET_END),
+    *(PATH_START, PATH_END, ARROW, SEMICOLON, PADDING),
+)
+"""Cells come first, so a cell's id is row × GRID + column."""
+TOKEN_ID = {token: index for index, token in enumerate(VOCABULARY)}
+
+
+def encode(tokens: Iterable[str]) -> list[int]:
+    return [TOKEN_ID[token] for token in tokens]
+
+
+def list_tokens(edges: Iterable[Edge]) -> list[str]:
+    tokens = [LIST_START]
+    for first, second in edges:
+        tokens += [cell_token(first), ARROW, cell_token(second), SEMICOLON]
+    return [*tokens, LIST_END]
+
+
+def question_tokens(origin: Cell, target: Cell) -> list[str]:
+    return [
+        *(ORIGIN_START, cell_token(origin), ORIGIN_END),
+        *(TARGET_START, cell_token(target), TARGET_END),
+        PATH_START,
+    ]
+
+
+def prompt_tokens(maze: Maze) -> list[str]:
+    return list_tokens(maze.edges) + question_tokens(maze.origin, maze.target)
+
+
+def answer_tokens(path: Iterable[Cell]) -> list[str]:
+    return [*map(cell_token, path), PATH_END]
+
+
+def semicolon_position(edge_index: int) -> int:
+    return EDGE_TOKENS * (edge_index + 1)
+
+
+def arrow_position(edge_index: int) -> int:
+    return semicolon_position(edge_index) - 2

@@ -1,0 +1,149 @@
+"""Training a maze transformer, resumably: a step's data depends only on the seed and the step."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import torch
+import torch.nn.functional as F
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from .batches import Batch, fresh_batch
+from .muon import Muon
+from .network import Network, Shape, take
+
+CHECKPOINT_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Recipe:
+    shape: Shape
+    steps: int
+    seed: int = 0
+    mazes: int = 32
+    """Fresh mazes in a step."""
+    plain_mazes: int = 2
+    """How many of them take the plain pass, until the plain finish."""
+    plain_finish: float = 0.03
+    """The last share of the steps, in which every maze takes the plain pass."""
+    curriculum: tuple[int, int, int] = (200, 500, 900)
+    """The steps at which 4×4, 5×5 and 6×6 mazes begin."""
+    matrix_rate: float = 0.01
+    other_rate: float = 5e-3
+    weight_decay: float = 0.02
+    to_come_weight: float = 8.0
+    """Weight of the loss on the cells still ahead on the path."""
+    connected_weight: float = 4.0
+    """Weight of the loss on the cells that a semicolon's edge is connected to so far."""
+    leak_weight: float = 0.3
+
+    def size(self, step: int, rng: random.Random) -> int:
+        largest = 3 + sum(step >= start for start in self.curriculum)
+        return largest if largest < 6 else rng.choices((3, 4, 5, 6), (2, 4, 22, 72))[0]
+
+    def rate_share(self, step: int) -> float:
+        """A short warm-up, then linear decay over the last half."""
+        return min((step + 1) / 30, 1.0, 2 * (1 - step / self.steps))
+
+
+@dataclass(frozen=True)
+class StepReport:
+    step: int
+    size: int
+    loss: float
+    """Cross-entropy of the next token."""
+    wrong: float
+    """The share of predictions that leave every shortest path."""
+    leak: float
+
+
+class Trainer:
+    def __init__(self, recipe: Recipe, device: torch.device) -> None:
+        torch.manual_seed(recipe.seed)
+        self.recipe, self.device, self.step = recipe, device, 0
+        self.network = Network(recipe.shape).to(device)
+        matrices = [p for p in self.network.blocks.parameters() if p.ndim == 2]
+        others = [p for p in self.network.parameters() if all(p is not m for m in matrices)]
+        self.optimisers = (
+            Muon(matrices, recipe.matrix_rate, recipe.weight_decay),
+            torch.optim.AdamW(others, recipe.other_rate, (0.9, 0.98), weight_decay=0, fused=True),
+        )
+
+    def _batch(self, rng: random.Random, size: int, count: int) -> Batch:
+        batch = fresh_batch(rng, size, count)
+        return Batch(*(getattr(batch, field.name).to(self.device) for field in fields(batch)))
+
+    def _learn(self, batch: Batch, states: Tensor, penalty: Tensor | float) -> tuple[float, float]:
+        right, cells = take(batch.next_token, batch.kept), take(batch.cell_set, batch.kept)
+        on_path = right.any(-1)
+        at_semicolon = cells.any(-1) & ~on_path
+        logits, right = self.network.unembed(states[on_path]), right[on_path]
+        loss = F.cross_entropy(logits, right)
+        cell_loss = F.binary_cross_entropy_with_logits(
+            self.network.cell_set(states), cells, reduction="none"
+        )
+        auxiliary = (
+            self.recipe.to_come_weight * cell_loss[on_path].mean()
+            + self.recipe.connected_weight * cell_loss[at_semicolon].mean()
+        )
+        share = len(batch.tokens) / self.recipe.mazes
+        (share * (loss + auxiliary) + penalty).backward()
+        wrong = right.gather(1, logits.argmax(1, keepdim=True)) == 0
+        return loss.item(), wrong.float().mean().item()
+
+    def take_step(self) -> StepReport:
+        recipe = self.recipe
+        rng = random.Random(f"train {recipe.seed} {self.step}")
+        size = recipe.size(self.step, rng)
+        finishing = self.step >= (1 - recipe.plain_finish) * recipe.steps
+        batch = self._batch(rng, size, recipe.mazes if finishing else recipe.plain_mazes)
+        states, leak = self.network.plain(batch)
+        loss, wrong = self._learn(batch, states, recipe.leak_weight * leak)
+        if not finishing:
+            batch = self._batch(rng, size, recipe.mazes - recipe.plain_mazes)
+            loss, wrong = self._learn(batch, self.network.aided(batch), 0.0)
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
+        for optimiser in self.optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = optimiser.defaults["lr"] * recipe.rate_share(self.step)
+            optimiser.step()
+            optimiser.zero_grad()
+        self.step += 1
+        return StepReport(self.step, size, loss, wrong, leak.item())
+
+    def save(self, path: Path) -> None:
+        tensors = {f"network/{name}": value for name, value in self.network.state_dict().items()}
+        for number, optimiser in enumerate(self.optimisers):
+            for index, state in optimiser.state_dict()["state"].items():
+                tensors |= {f"optimiser{number}/{index}/{k}": v for k, v in state.items()}
+        tensors |= {"step": torch.tensor(self.step), "format": torch.tensor(CHECKPOINT_FORMAT)}
+        path.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = path.with_suffix(".part")
+        save_file(tensors, unfinished)
+        unfinished.replace(path)
+
+    def load(self, path: Path) -> None:
+        tensors = load_file(path)
+
+        def under(prefix: str) -> dict[str, Tensor]:
+            return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
+
+        self.step = int(tensors["step"])
+        self.network.load_state_dict(under("network/"))
+        for number, optimiser in enumerate(self.optimisers):
+            saved = optimiser.state_dict()
+            indices = (index for group in saved["param_groups"] for index in group["params"])
+            saved["state"] = {index: under(f"optimiser{number}/{index}/") for index in indices}
+            optimiser.load_state_dict(saved)
+
+    def run(self, checkpoint: Path, save_every: int = 100) -> Iterator[StepReport]:
+        """Train to the recipe's last step, going on from `checkpoint` if it exists."""
+        if checkpoint.exists():
+            self.load(checkpoint)
+        while self.step < self.recipe.steps:
+            report = self.take_step()
+            if self.step % save_every == 0 or self.step == self.recipe.steps:
+                self.save(checkpoint)
+            yield report

@@ -1,0 +1,130 @@
+"""The maze transformer as it is trained: GPT-2's or GPT-NeoX's maths, with a cheap pass.
+
+The *aided* pass lets block 0 read only a token's own edge or question, and drops all but the
+kept tokens after it, which halves the cost. The *plain* pass is an ordinary causal transformer,
+and reports how much attention leaks to where the aided pass cannot look. Training drives that
+leak towards zero, so the two agree and the shipped model needs no mask.
+"""
+
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from jaxtyping import Bool, Float, Int
+from torch import Tensor, nn
+
+from ..grid import GRID
+from ..tokens import VOCABULARY
+from .batches import Batch
+
+CONTEXT = 320
+"""Room for every edge of the grid, a question, and a path through every cell."""
+ROTARY_DIMENSIONS = 8
+ROTARY_BASE = 100
+
+
+@dataclass(frozen=True)
+class Shape:
+    rotary: bool
+    """Rotary positions (GPT-NeoX) if true, learned ones (GPT-2) if false."""
+    width: int = 96
+    layers: int = 6
+    heads: int = 2
+    mlp_width: int = 192
+
+
+def _rotate(
+    vectors: Float[Tensor, "maze head token d_head"], positions: Int[Tensor, "maze token"]
+) -> Float[Tensor, "maze head token d_head"]:
+    half = ROTARY_DIMENSIONS // 2
+    frequency = ROTARY_BASE ** (-torch.arange(half, device=vectors.device) / half)
+    angle = positions[:, None, :, None] * frequency
+    cos, sin = angle.cos(), angle.sin()
+    first, second, rest = vectors.split([half, half, vectors.shape[-1] - 2 * half], dim=-1)
+    return torch.cat([first * cos - second * sin, second * cos + first * sin, rest], dim=-1)
+
+
+def take(values: Tensor, kept: Bool[Tensor, "maze token"]) -> Tensor:
+    """The kept tokens' rows of `values`, still grouped by maze."""
+    rows = kept.flatten().nonzero()[:, 0]
+    return values.flatten(0, 1).index_select(0, rows).unflatten(0, (len(kept), -1))
+
+
+class Block(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.shape = shape
+        self.attention_norm = nn.LayerNorm(shape.width)
+        self.query, self.key, self.value, self.out = (
+            nn.Linear(shape.width, shape.width) for _ in range(4)
+        )
+        self.mlp_norm = nn.LayerNorm(shape.width)
+        self.up = nn.Linear(shape.width, shape.mlp_width)
+        self.down = nn.Linear(shape.mlp_width, shape.width)
+        for parameter in (*self.out.parameters(), *self.down.parameters()):
+            nn.init.zeros_(parameter)
+
+    def project(self, resid: Tensor, positions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        normed = self.attention_norm(resid)
+        query, key, value = (
+            linear(normed).unflatten(-1, (self.shape.heads, -1)).transpose(1, 2)
+            for linear in (self.query, self.key, self.value)
+        )
+        if self.shape.rotary:
+            query, key = _rotate(query, positions), _rotate(key, positions)
+        return query, key, value
+
+    def finish(self, resid: Tensor, mixed: Float[Tensor, "maze head token d_head"]) -> Tensor:
+        resid = resid + self.out(mixed.transpose(1, 2).flatten(2))
+        return resid + self.down(self.up(self.mlp_norm(resid)).relu_())
+
+
+class Network(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.shape = shape
+        self.embed = nn.Embedding(len(VOCABULARY), shape.width)
+        self.position = None if shape.rotary else nn.Embedding(CONTEXT, shape.width)
+        if self.position is not None:
+            nn.init.normal_(self.position.weight, std=0.2)
+        self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.layers))
+        self.final_norm = nn.LayerNorm(shape.width)
+        self.unembed = nn.Linear(shape.width, len(VOCABULARY), bias=False)
+        self.cell_set = nn.Linear(shape.width, GRID**2)
+
+    def _embed(self, batch: Batch) -> Tensor:
+        resid = self.embed(batch.tokens)
+        return resid if self.position is None else resid + self.position(batch.positions)
+
+    def aided(self, batch: Batch) -> Float[Tensor, "maze kept width"]:
+        """The final states of the kept tokens."""
+        kept, resid, positions = batch.kept, self._embed(batch), batch.positions
+        first, *later = self.layers()
+        query, key, value = first.project(resid, positions)
+        query = take(query.transpose(1, 2), kept).transpose(1, 2)
+        mixed = F.scaled_dot_product_attention(query, key, value, take(batch.local(), kept)[:, None])
+        resid, positions = first.finish(take(resid, kept), mixed), take(positions, kept)
+        mask = take(take(batch.causal(), kept).mT, kept).mT[:, None]
+        bias = torch.where(mask, 0.0, -torch.inf).contiguous()
+        for block in later:
+            mixed = F.scaled_dot_product_attention(*block.project(resid, positions), bias)
+            resid = block.finish(resid, mixed)
+        return self.final_norm(resid)
+
+    def plain(self, batch: Batch) -> tuple[Float[Tensor, "maze kept width"], Float[Tensor, ""]]:
+        """The final states of the kept tokens, and the mean -log of unleaked attention."""
+        kept, resid = batch.kept, self._embed(batch)
+        bias = torch.where(batch.causal()[:, None], 0.0, -torch.inf)
+        leaks = []
+        for layer, block in enumerate(self.layers()):
+            query, key, value = block.project(resid, batch.positions)
+            scores = take(query.transpose(1, 2), kept).transpose(1, 2) @ key.mT
+            scores = scores * key.shape[-1] ** -0.5 + take(bias[:, 0], kept)[:, None]
+            meant = take(batch.local(), kept)[:, None] if layer == 0 else kept[:, None, None]
+            unleaked = (scores.softmax(-1) * meant).sum(-1)
+            leaks.append(-(unleaked + 1e-8).log().mean())
+            resid = block.finish(resid, F.scaled_dot_product_attention(query, key, value, bias))
+        return self.final_norm(take(resid, kept)), torch.stack(leaks).mean()
+
+    def layers(self) -> list[Block]:
+        return [block for block in self.blocks if isinstance(block, Block)]
