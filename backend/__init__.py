@@ -1,0 +1,1 @@
+"""Everything that Cutaway computes. Nothing here imports Streamlit."""

@@ -1,0 +1,1 @@
+"""Training the maze transformers and their sparse autoencoders. Needs no download."""

@@ -1,0 +1,1 @@
+"""OccamLLM: a learned switch hands arithmetic to OccamNet (Dugan et al., 2024)."""

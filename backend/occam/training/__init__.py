@@ -1,0 +1,1 @@
+"""Training the switch and the decoder on synthetic text."""

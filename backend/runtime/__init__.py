@@ -1,0 +1,1 @@
+"""What the explorers share: settings, models, jobs, caches, links and errors."""

@@ -1,0 +1,59 @@
+"""The language models on offer, and which of them fit this host."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from .settings import settings
+
+APP_BYTES = 1.4e9
+"""What the app needs beside the language models' weights."""
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    name: str
+    """A hub name or a folder."""
+    revision: str | None = None
+    parameters: float = 0
+    """Zero where it is not known before the download."""
+
+    @property
+    def label(self) -> str:
+        return Path(self.name).name
+
+
+BUILT_IN = (
+    ModelSpec("HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac", 135e6),
+    ModelSpec("HuggingFaceTB/SmolLM2-360M-Instruct", "a10cc1512eabd3dde888204e902eca88bddb4951", 362e6),
+    ModelSpec("openai-community/gpt2", "607a30d783dfa663caf39e06633721c8d4cfcd7e", 124e6),
+    ModelSpec("EleutherAI/pythia-160m", "50f5173d932e8e61f858120bcb800b97af589f46", 162e6),
+)
+DEFAULT_MODEL = BUILT_IN[0].name
+
+
+def model_spec(name: str) -> ModelSpec:
+    """A built-in model by its full or short name, or else any hub name or folder."""
+    known = (s for s in BUILT_IN if name.lower() in (s.name.lower(), s.label.lower()))
+    return next(known, ModelSpec(name))
+
+
+def weight_budget() -> float:
+    """The bytes that loaded language models may take together."""
+    if chosen := settings().memory_gb:
+        return chosen * 1e9 - APP_BYTES
+    limits = [psutil.virtual_memory().total]
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            limits.append(int(Path(path).read_text()))
+    return min(limits) - APP_BYTES
+
+
+def offered_models() -> list[str]:
+    """What visitors may choose: the built-in models that fit, and the operator's own."""
+    fitting = [s.name for s in BUILT_IN[1:] if 4 * s.parameters <= weight_budget()]
+    added = [model_spec(name).name for name in settings().models]
+    return list(dict.fromkeys([DEFAULT_MODEL, *fitting, *added]))

@@ -1,0 +1,35 @@
+"""Where models run. Torch is imported late, so that pages can open without it."""
+
+import shutil
+from typing import TYPE_CHECKING
+
+from .errors import InputError
+from .settings import settings
+
+if TYPE_CHECKING:
+    import torch
+
+
+def best_device() -> "torch.device":
+    import torch
+
+    available = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+    }
+    chosen = settings().device
+    if chosen == "auto":
+        return torch.device(next(name for name, found in available.items() if found))
+    if not available[chosen]:
+        raise InputError(f"The settings ask for {chosen}, which PyTorch cannot use here.")
+    return torch.device(chosen)
+
+
+def unused_gpu_warning(device: str) -> str | None:
+    if device == "cpu" and settings().device == "auto" and shutil.which("nvidia-smi"):
+        return (
+            "This host has an NVIDIA driver, but PyTorch sees no GPU, so models run on the CPU. "
+            "Install a CUDA build of PyTorch to use it."
+        )
+    return None

@@ -1,0 +1,108 @@
+"""Sharing models between visitors.
+
+One worker thread owns each model, and advances its jobs in turn, a chunk at a time. Equal
+requests share a job. A page keeps its job alive by polling; a job that nobody polls stops.
+"""
+
+import logging
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from .errors import BusyError, CutawayError
+from .work import Progress, Work
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Job(Generic[T]):
+    key: Hashable
+    work: Work[T]
+    progress: Progress = Progress("Waiting for the model")
+    watchers: dict[str, float] = field(default_factory=dict)
+    """When each visitor last polled."""
+    done: threading.Event = field(default_factory=threading.Event)
+    outcome: T | CutawayError | None = None
+
+    def result(self) -> T:
+        if isinstance(self.outcome, CutawayError):
+            raise type(self.outcome)(*self.outcome.args)
+        assert self.outcome is not None, "The job is not done."
+        return self.outcome
+
+
+class JobQueue:
+    def __init__(self, limit: int, limit_per_visitor: int, patience: float = 3.0) -> None:
+        """`patience` is how many seconds a job goes on after its last poll."""
+        self._limit, self._limit_per_visitor, self._patience = limit, limit_per_visitor, patience
+        self._jobs: dict[Hashable, Job[Any]] = {}
+        self._lanes: dict[str, deque[Job[Any]]] = {}
+        self._changed = threading.Condition()
+
+    def submit(self, model: str, key: Hashable, visitor: str, work: Work[T]) -> Job[T]:
+        """Queue `work` on `model`'s thread, or join the running job with the same `key`."""
+        with self._changed:
+            if key not in self._jobs:
+                self._make_room(visitor)
+                self._jobs[key] = Job(key, work)
+                if model not in self._lanes:
+                    lane = self._lanes[model] = deque()
+                    threading.Thread(target=self._serve, args=(lane,), daemon=True).start()
+                self._lanes[model].append(self._jobs[key])
+                self._changed.notify_all()
+            self._jobs[key].watchers[visitor] = time.monotonic()
+            return self._jobs[key]
+
+    def poll(self, job: Job[Any], visitor: str, timeout: float) -> bool:
+        """Keep `job` alive and wait for it. True once it is done."""
+        with self._changed:
+            job.watchers[visitor] = time.monotonic()
+        return job.done.wait(timeout)
+
+    def _make_room(self, visitor: str) -> None:
+        """A visitor at their limit gives up the jobs that they polled longest ago."""
+        theirs = [job for job in self._jobs.values() if visitor in job.watchers]
+        theirs.sort(key=lambda job: -job.watchers[visitor])
+        for job in theirs[self._limit_per_visitor - 1 :]:
+            del job.watchers[visitor]
+        if sum(bool(job.watchers) for job in self._jobs.values()) >= self._limit:
+            raise BusyError(f"The server already has {self._limit} runs waiting. Try again soon.")
+
+    def _serve(self, lane: deque[Job[Any]]) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: lane)
+                job = lane.popleft()
+                last_poll = max(job.watchers.values(), default=-math.inf)
+                if time.monotonic() - last_poll > self._patience:
+                    job.outcome = BusyError("The run stopped while you were away. Run it again.")
+                    del self._jobs[job.key]
+            if job.outcome is None:
+                _advance(job)
+                with self._changed:
+                    if job.outcome is None:
+                        lane.append(job)
+                        continue
+                    del self._jobs[job.key]
+            job.work.close()
+            job.done.set()
+
+
+def _advance(job: Job[Any]) -> None:
+    # Errors are copied without their tracebacks, whose frames would keep an evicted model alive.
+    try:
+        job.progress = next(job.work)
+    except StopIteration as stop:
+        job.outcome = stop.value
+    except CutawayError as error:
+        job.outcome = type(error)(*error.args)
+    except Exception as error:
+        logging.getLogger(__name__).exception("A job failed")
+        job.outcome = CutawayError(
+            f"The run failed with {type(error).__name__}. The server's log has the details."
+        )

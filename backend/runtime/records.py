@@ -1,0 +1,103 @@
+"""Requests and results as plain data: typed fields in, versioned JSON out and back."""
+
+import base64
+import dataclasses
+import io
+import json
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, get_origin, get_type_hints
+
+import numpy as np
+from pydantic import PlainSerializer, PlainValidator, TypeAdapter, ValidationError
+
+from .errors import InputError, ModelError
+
+RECORD_FORMAT = 1
+
+T = TypeVar("T")
+
+
+def _pack(array: np.ndarray) -> str:
+    buffer = io.BytesIO()
+    np.save(buffer, array, allow_pickle=False)
+    return base64.b64encode(buffer.getvalue()).decode()
+
+
+def _unpack(text: str) -> np.ndarray:
+    return np.load(io.BytesIO(base64.b64decode(text)), allow_pickle=False)
+
+
+Array = Annotated[np.ndarray, PlainSerializer(_pack), PlainValidator(_unpack)]
+"""A NumPy array that a record can hold."""
+
+_adapter = cache(TypeAdapter)
+
+
+def to_fields(record: object) -> dict[str, Any]:
+    """A dataclass as JSON-ready fields."""
+    return _adapter(type(record)).dump_python(record, mode="json")
+
+
+def _listed(text: str) -> Any:
+    return json.loads(text) if text.lstrip().startswith("[") else text.replace(";", " ").split()
+
+
+def from_fields(kind: type[T], fields: Mapping[str, Any]) -> T:
+    """Build a dataclass from a link, a batch row or a settings file.
+
+    Any value may be text; a list is then JSON, or items between spaces or semicolons.
+    """
+    types = get_type_hints(kind)
+    typed = {}
+    for name, value in fields.items():
+        if name not in types:
+            raise InputError(f"There is no field {name!r}. The fields are: {', '.join(types)}.")
+        is_list = get_origin(types[name]) is tuple and isinstance(value, str)
+        try:
+            typed[name] = _listed(value) if is_list else value
+        except ValueError as error:
+            raise InputError(f"{name} is not a list: {error}.") from error
+    try:
+        return _adapter(kind).validate_python(typed)
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg'].lower()}." for e in error.errors())
+        raise InputError(" ".join(faults)) from error
+
+
+def field_names(kind: Any) -> list[str]:
+    return [field.name for field in dataclasses.fields(kind)]
+
+
+def dumps(record: object, indent: int | None = None) -> bytes:
+    return json.dumps({"format": RECORD_FORMAT, **to_fields(record)}, indent=indent).encode()
+
+
+def loads(kind: type[T], data: bytes) -> T:
+    """Raises ValueError if `data` is damaged, or in another format."""
+    fields = json.loads(data)
+    if not isinstance(fields, dict) or fields.get("format") != RECORD_FORMAT:
+        raise ValueError(f"it is not in format {RECORD_FORMAT}")
+    return _adapter(kind).validate_python(fields)
+
+
+def write_record(record: object, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(dumps(record, indent=1) + b"\n")
+
+
+def unreadable(path: Path, error: Exception, rebuild: str) -> ModelError:
+    cause = "is missing" if not path.exists() else f"cannot be read ({str(error)[:120]})"
+    return ModelError(
+        f"{path.parent.name}/{path.name} {cause}. "
+        f"Reinstall Cutaway, or rebuild it with: cutaway {rebuild}"
+    )
+
+
+def read_record(kind: type[T], path: Path, rebuild: str) -> T:
+    """Read a shipped record. `rebuild` is the command that writes it."""
+    try:
+        return loads(kind, path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise unreadable(path, error, rebuild) from error

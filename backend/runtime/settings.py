@@ -1,0 +1,46 @@
+"""What the operator of a host decides: read from `cutaway.toml`, or `$CUTAWAY_SETTINGS`."""
+
+import os
+import tomllib
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from platformdirs import user_cache_path
+
+from .errors import InputError
+from .records import from_fields
+
+ROOT = Path(__file__).resolve().parents[2]
+ASSETS = ROOT / "assets"
+
+
+@dataclass(frozen=True)
+class Settings:
+    models: tuple[str, ...] = ()
+    """Language models to offer beside the built-in ones, by hub name or folder."""
+    device: Literal["auto", "cuda", "mps", "cpu"] = "auto"
+    memory_gb: float | None = None
+    """The memory that the app may use. By default, all that the host or container has."""
+    cache_folder: Path = field(default_factory=lambda: user_cache_path("cutaway"))
+    cache_memory_mb: float = 64
+    cache_disk_mb: float = 512
+    focality_budget: float = 1.5e12
+    """The most tree nodes × parameters in one analysis: about two minutes on two cores."""
+    waiting_jobs: int = 32
+    waiting_jobs_per_visitor: int = 3
+
+
+@cache
+def settings() -> Settings:
+    """This process's settings. `$CUTAWAY_MODELS` adds models, one a line."""
+    named = os.environ.get("CUTAWAY_SETTINGS")
+    path = Path(named or "cutaway.toml")
+    try:
+        text = path.read_text(encoding="utf-8-sig") if named or path.exists() else ""
+        chosen = from_fields(Settings, tomllib.loads(text))
+    except (OSError, ValueError, InputError) as error:
+        raise InputError(f"The settings file {path} cannot be used: {error}") from error
+    added = os.environ.get("CUTAWAY_MODELS", "").splitlines()
+    return replace(chosen, models=(*chosen.models, *added))

@@ -1,0 +1,28 @@
+"""Long work is a generator: it yields progress after each chunk and returns its result."""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Progress:
+    text: str
+    fraction: float | None = None
+    partial: Any = None
+    """The result so far, where a page can draw one."""
+
+
+Work = Generator[Progress, None, T]
+
+
+def finish(work: Work[T], report: Callable[[Progress], object] = lambda _: None) -> T:
+    """Run `work` to its end in this thread."""
+    while True:
+        try:
+            progress = next(work)
+        except StopIteration as stop:
+            return stop.value
+        report(progress)
