@@ -94,6 +94,25 @@ class Maze:
             path.append(min(closer(adjacent, distance, path[-1])))
         return tuple(path)
 
+    def distance(self) -> int | None:
+        """Steps from the origin to the target, or None when it is unreachable."""
+        return distances(neighbours(self.edges), self.target).get(self.origin)
+
+    def is_decisive(self, edge: Edge) -> bool:
+        """Whether toggling `edge` outdates every shortest path, and leaves the target reachable."""
+        return self.toggled([edge]).distance() not in (None, self.distance())
+
+    def suggestions(self) -> list[Edge]:
+        return list(filter(self.is_decisive, lattice(self.size)))
+
+    def is_irrelevant(self, edge: Edge) -> bool:
+        """Whether no shortest path uses `edge`, once it is open."""
+        opened = self if edge in self.passages else self.toggled([edge])
+        adjacent = neighbours(opened.edges)
+        out, back = distances(adjacent, self.origin), distances(adjacent, self.target)
+        through = [out[a] + 1 + back[b] for a, b in (edge, edge[::-1]) if a in out and b in back]
+        return opened.distance() not in through
+
     def illegal_steps(self, path: Sequence[Cell]) -> list[Edge]:
         """The steps of `path` that cross a wall or jump."""
         passages = self.passages

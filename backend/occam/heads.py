@@ -58,13 +58,17 @@ class Heads(nn.Module):
     def standardise(self, states: Float[Tensor, "step layer width"]) -> Tensor:
         return (states - self.mean) / self.scale
 
-    def log_weights(self, standard: Float[Tensor, "step layer width"]) -> Float[Tensor, "step weight"]:
+    def log_weights(
+        self, standard: Float[Tensor, "step layer width"]
+    ) -> Float[Tensor, "step weight"]:
         """The log of OccamNet's weights."""
         arguments = self.arguments(standard).unflatten(1, (ARGUMENTS, INPUTS)).log_softmax(-1)
         output = (self.output(standard) + standard.new_tensor(OUTPUT_OFFSETS)).log_softmax(-1)
         return torch.cat([arguments.flatten(1), output], dim=1)
 
-    def log_routes(self, standard: Float[Tensor, "step layer width"]) -> Float[Tensor, "step route"]:
+    def log_routes(
+        self, standard: Float[Tensor, "step layer width"]
+    ) -> Float[Tensor, "step route"]:
         return self.log_weights(standard) @ standard.new_tensor(INCIDENCE).T
 
     def save(self, folder: Path) -> None:

@@ -38,7 +38,7 @@ def _rational(value: Any) -> Fraction:
 
 
 def _check_digits(digits: float | Fraction) -> None:
-    if abs(digits) >= MOST_DIGITS:
+    if not -MOST_DIGITS < digits < MOST_DIGITS:
         raise UndefinedError(f"the result would have more than {MOST_DIGITS:,} digits")
 
 
@@ -59,7 +59,7 @@ def _power(base: Fraction, exponent: Fraction) -> Fraction:
         raise UndefinedError("a negative number has no real fractional power")
     _check_digits(_rational(_reals.log10(abs(_real(base or Fraction(1))))) * exponent)
     exact_bits = abs(exponent) * (max(abs(base.numerator), base.denominator).bit_length() - 1)
-    if exponent.denominator == 1 and exact_bits < 10 * MOST_DIGITS:
+    if exponent.denominator == 1 and exact_bits < 5 * MOST_DIGITS:
         return base**exponent.numerator
     sign = -1 if base < 0 and exponent.numerator % 2 else 1
     return _rational(sign * _real(abs(base)) ** _real(exponent))

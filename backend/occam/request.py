@@ -68,6 +68,11 @@ class Generation:
     def reply(self) -> str:
         return "".join(step.text for step in self.steps)
 
+    @property
+    def first_call(self) -> int:
+        """The index of the first step at which the switch fired, or 0."""
+        return next((index for index, step in enumerate(self.steps) if step.call), 0)
+
     def to_json(self) -> dict[str, Any]:
         steps = [
             {"text": step.text, "switch": step.switch, "call": step.call and _call_json(step.call)}

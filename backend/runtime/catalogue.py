@@ -27,8 +27,12 @@ class ModelSpec:
 
 
 BUILT_IN = (
-    ModelSpec("HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac", 135e6),
-    ModelSpec("HuggingFaceTB/SmolLM2-360M-Instruct", "a10cc1512eabd3dde888204e902eca88bddb4951", 362e6),
+    ModelSpec(
+        "HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac", 135e6
+    ),
+    ModelSpec(
+        "HuggingFaceTB/SmolLM2-360M-Instruct", "a10cc1512eabd3dde888204e902eca88bddb4951", 362e6
+    ),
     ModelSpec("openai-community/gpt2", "607a30d783dfa663caf39e06633721c8d4cfcd7e", 124e6),
     ModelSpec("EleutherAI/pythia-160m", "50f5173d932e8e61f858120bcb800b97af589f46", 162e6),
 )

@@ -1,5 +1,6 @@
 """Where models run. Torch is imported late, so that pages can open without it."""
 
+import platform
 import shutil
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,14 @@ def best_device() -> "torch.device":
     if not available[chosen]:
         raise InputError(f"The settings ask for {chosen}, which PyTorch cannot use here.")
     return torch.device(chosen)
+
+
+def gpu_expected() -> bool:
+    """A guess that needs no torch, for limits that must be checked at once."""
+    if settings().device != "auto":
+        return settings().device != "cpu"
+    apple_silicon = (platform.system(), platform.machine()) == ("Darwin", "arm64")
+    return apple_silicon or bool(shutil.which("nvidia-smi"))
 
 
 def unused_gpu_warning(device: str) -> str | None:

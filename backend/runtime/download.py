@@ -50,7 +50,9 @@ def model_folder(spec: ModelSpec) -> Work[Path]:
     if Path(spec.name).is_dir():
         return Path(spec.name)
     try:
-        found = [try_to_load_from_cache(spec.name, f, revision=spec.revision) for f in _NEEDED_OFFLINE]
+        found = [
+            try_to_load_from_cache(spec.name, f, revision=spec.revision) for f in _NEEDED_OFFLINE
+        ]
         if all(isinstance(path, str) for path in found):
             return Path(str(found[0])).parent
         if spec not in _running:

@@ -15,3 +15,7 @@ class ModelError(CutawayError):
 
 class BusyError(CutawayError):
     """Too many jobs are waiting."""
+
+
+class CostlyError(CutawayError):
+    """A run is allowed, but long enough that the person should agree to it first."""

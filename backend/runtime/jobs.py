@@ -18,12 +18,14 @@ from .work import Progress, Work
 
 T = TypeVar("T")
 
+_WAITING = Progress("Waiting for the model")
+
 
 @dataclass(eq=False)
 class Job(Generic[T]):
     key: Hashable
     work: Work[T]
-    progress: Progress = Progress("Waiting for the model")
+    progress: Progress = _WAITING
     watchers: dict[str, float] = field(default_factory=dict)
     """When each visitor last polled."""
     done: threading.Event = field(default_factory=threading.Event)

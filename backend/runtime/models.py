@@ -19,6 +19,7 @@ from .catalogue import ModelSpec, model_spec, weight_budget
 from .device import best_device
 from .download import model_folder
 from .errors import InputError, ModelError
+from .startup import importing
 from .work import Progress, Work
 
 T = TypeVar("T")
@@ -141,7 +142,8 @@ class ModelStore:
 
 def _explained(spec: ModelSpec, action: Callable[[], T]) -> T:
     try:
-        return action()
+        with importing:
+            return action()
     except InputError:
         raise
     except Exception as error:

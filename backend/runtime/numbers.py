@@ -54,6 +54,7 @@ def json_number(value: Fraction | None) -> int | float | None:
 def _plain_digits(digits: str) -> tuple[str, str | None] | None:
     """`digits` as Python writes them, and a note. None if they are no single number."""
     digits = re.sub("[ '_]", "", digits)
+    note: str | None
     if re.fullmatch(r"\d*\.?\d+", digits):
         return digits, None
     if re.fullmatch(r"(?!0)(\d{1,3}(,\d{3})+|\d\d?(,\d\d)+,\d{3})(\.\d+)?", digits):
@@ -128,3 +129,14 @@ def read_numbers(text: str) -> list[Number]:
     dates = [match.span() for match in _DATE_OR_TIME.finditer(plain)]
     signed = [_signed(plain, number) for number in _unsigned(plain)]
     return [replace(n, text=text[n.start : n.end], note=_note(plain, n, dates)) for n in signed]
+
+
+@dataclass(frozen=True)
+class Reading:
+    numbers: tuple[Number, ...]
+
+    def to_json(self) -> dict[str, object]:
+        found = [
+            {"text": n.text, "value": json_number(n.value), "note": n.note} for n in self.numbers
+        ]
+        return {"numbers": found}

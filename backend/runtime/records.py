@@ -4,7 +4,7 @@ import base64
 import dataclasses
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_origin, get_type_hints
@@ -29,10 +29,10 @@ def _unpack(text: str) -> np.ndarray:
     return np.load(io.BytesIO(base64.b64decode(text)), allow_pickle=False)
 
 
-Array = Annotated[np.ndarray, PlainSerializer(_pack), PlainValidator(_unpack)]
+Array = Annotated[np.ndarray, PlainValidator(_unpack), PlainSerializer(_pack)]
 """A NumPy array that a record can hold."""
 
-_adapter = cache(TypeAdapter)
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def to_fields(record: object) -> dict[str, Any]:

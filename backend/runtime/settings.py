@@ -26,8 +26,8 @@ class Settings:
     cache_folder: Path = field(default_factory=lambda: user_cache_path("cutaway"))
     cache_memory_mb: float = 64
     cache_disk_mb: float = 512
-    focality_budget: float = 1.5e12
-    """The most tree nodes × parameters in one analysis: about two minutes on two cores."""
+    focality_seconds: float = 120
+    """The longest analysis allowed, as estimated from tree nodes × parameters."""
     waiting_jobs: int = 32
     waiting_jobs_per_visitor: int = 3
 

@@ -120,5 +120,10 @@ def fresh_batch(rng: random.Random, size: int, count: int) -> Batch:
                 cell_set[row, index, cell[0] * GRID + cell[1]] = 1
     ids, positions, question, kept = torch.from_numpy(columns)
     return Batch(
-        ids, positions, question, kept.bool(), torch.from_numpy(next_token), torch.from_numpy(cell_set)
+        ids,
+        positions,
+        question,
+        kept.bool(),
+        torch.from_numpy(next_token),
+        torch.from_numpy(cell_set),
     )

@@ -102,7 +102,9 @@ class Network(nn.Module):
         first, *later = self.layers()
         query, key, value = first.project(resid, positions)
         query = take(query.transpose(1, 2), kept).transpose(1, 2)
-        mixed = F.scaled_dot_product_attention(query, key, value, take(batch.local(), kept)[:, None])
+        mixed = F.scaled_dot_product_attention(
+            query, key, value, take(batch.local(), kept)[:, None]
+        )
         resid, positions = first.finish(take(resid, kept), mixed), take(positions, kept)
         mask = take(take(batch.causal(), kept).mT, kept).mT[:, None]
         bias = torch.where(mask, 0.0, -torch.inf).contiguous()

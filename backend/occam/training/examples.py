@@ -33,7 +33,9 @@ def _number(rng: random.Random, digits: int, signed: bool) -> str:
     text = str(rng.randrange(1, 10 ** rng.randint(1, digits)))
     if rng.random() < 0.25:
         whole = "0" if rng.random() < 0.2 else text
-        text = f"{whole}.{rng.randrange(1, 10 ** rng.choice((1, 2, 2, 3, 4, 7))):0{rng.randint(1, 2)}}"
+        text = (
+            f"{whole}.{rng.randrange(1, 10 ** rng.choice((1, 2, 2, 3, 4, 7))):0{rng.randint(1, 2)}}"
+        )
     return "-" + text if signed and rng.random() < 0.45 else text
 
 
@@ -89,7 +91,9 @@ def _problem(rng: random.Random) -> _Problem:
         return _Problem(family, spoken, spoken, question, {}, None)
     (symbol,) = rng.choices(list(_SHARES), list(_SHARES.values()))
     kinds = (wording.NOTATION, wording.PHRASES, wording.ORDERS, wording.STORIES)
-    (kind,) = rng.choices(kinds, [w * (symbol in k) for w, k in zip((10, 6, 1, 3), kinds, strict=True)])
+    (kind,) = rng.choices(
+        kinds, [w * (symbol in k) for w, k in zip((10, 6, 1, 3), kinds, strict=True)]
+    )
     operands = _operands(rng, symbol, story=kind is wording.STORIES)
     try:
         value = _BY_SYMBOL[symbol](*map(Fraction, operands))
@@ -103,7 +107,9 @@ def _problem(rng: random.Random) -> _Problem:
     notation = rng.choice(wording.NOTATION[symbol][:3]).format(**slots)
     if kind is wording.ORDERS or kind is wording.STORIES:
         return _Problem(family, notation, notation, text[0].upper() + text[1:], slots, value)
-    return _Problem(family, text, notation, rng.choice(wording.QUESTIONS).format(e=text), slots, value)
+    return _Problem(
+        family, text, notation, rng.choice(wording.QUESTIONS).format(e=text), slots, value
+    )
 
 
 def _stated(rng: random.Random, template: str, problem: _Problem, expression: str) -> list[Piece]:

@@ -1,9 +1,9 @@
 """Hidden states at labelled positions. The language model is frozen, so each is computed once."""
 
-import os.path
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import torch
 from torch import Tensor
@@ -28,7 +28,9 @@ class _Labelled:
 
 def _labelled(model: LanguageModel, example: Example, rng: random.Random) -> _Labelled:
     chat = example.user_turn is not None
-    ids = prompt_ids(model, example.user_turn, True) if example.user_turn else frame(model, False)[0]
+    ids = (
+        prompt_ids(model, example.user_turn, True) if example.user_turn else frame(model, False)[0]
+    )
     first = len(ids) - chat
     text = f"{example.user_turn}\n" if chat else ""
     due: dict[int, list[bool]] = {}
@@ -47,10 +49,16 @@ def _labelled(model: LanguageModel, example: Example, rng: random.Random) -> _La
     others = [position for position in range(first, len(ids)) if position not in unscored]
     tokens = [model.tokenizer.decode([token]) for token in ids]
     # The hard negatives are the places where some number, or the end of the prompt, could come.
-    hard = [p for p in others if p >= len(ids) - 2 or not tokens[p].strip() or not tokens[p + 1].strip()]
+    hard = [
+        p for p in others if p >= len(ids) - 2 or not tokens[p].strip() or not tokens[p + 1].strip()
+    ]
     kept = {*hard[-2:], *rng.sample(hard, min(len(hard), 1 + len(others) // 8))}
     kept |= set(rng.sample(others, min(len(others), 1 + len(others) // 8)))
     return _Labelled(ids, dict.fromkeys(kept, _NO_ROUTE) | due)
+
+
+def _shared_length(rows: Sequence[list[int]]) -> int:
+    return len(list(takewhile(lambda column: len(set(column)) == 1, zip(*rows, strict=False))))
 
 
 @torch.inference_mode()
@@ -58,7 +66,7 @@ def _states(model: LanguageModel, batch: Sequence[_Labelled]) -> Tensor:
     """One row for each labelled position. The tokens that all rows open with run only once."""
     device, network = model.network.device, model.network.base_model
     earliest = min(min(item.routes, default=1) for item in batch)
-    shared = min(len(os.path.commonprefix([item.ids for item in batch])), earliest)
+    shared = min(_shared_length([item.ids for item in batch]), earliest)
     cache = network(torch.tensor([batch[0].ids[:shared]], device=device)).past_key_values
     cache.batch_repeat_interleave(len(batch))
     rest = [torch.tensor(item.ids[shared:], device=device) for item in batch]
@@ -71,7 +79,9 @@ def _states(model: LanguageModel, batch: Sequence[_Labelled]) -> Tensor:
     return torch.stack([layer[rows, columns] for layer in layers], dim=1).half().cpu()
 
 
-def features(model: LanguageModel, examples: Sequence[Example], rng: random.Random) -> dict[str, Tensor]:
+def features(
+    model: LanguageModel, examples: Sequence[Example], rng: random.Random
+) -> dict[str, Tensor]:
     """`states` [position, layer, width], `routes` [position, route], and each one's `example`."""
     items = [_labelled(model, example, rng) for example in examples]
     states, order = [], []

@@ -35,7 +35,9 @@ def _descend(
             yield step / steps
 
 
-def fit_heads(config: HeadsConfig, states: States, routes: Routes, rows: Tensor, steps: int) -> Work[Heads]:
+def fit_heads(
+    config: HeadsConfig, states: States, routes: Routes, rows: Tensor, steps: int
+) -> Work[Heads]:
     """Train on the positions in `rows`."""
     torch.manual_seed(0)
     heads = Heads(config)

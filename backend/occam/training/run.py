@@ -47,7 +47,9 @@ def _shard(model: LanguageModel, examples: list[Example] | str, folder: Path) ->
     return load_file(path)
 
 
-def _card(model: LanguageModel, recipe: OccamRecipe, positions: int, scores: dict[str, float]) -> str:
+def _card(
+    model: LanguageModel, recipe: OccamRecipe, positions: int, scores: dict[str, float]
+) -> str:
     rows = "\n".join(f"| {name} | {score:.1%} |" for name, score in scores.items())
     return f"""# OccamLLM heads for {model.spec.label}
 
@@ -71,7 +73,9 @@ heads are then fitted on every family.
 """
 
 
-def train_occam(model: LanguageModel, recipe: OccamRecipe, out: Path, checkpoints: Path) -> Work[Path]:
+def train_occam(
+    model: LanguageModel, recipe: OccamRecipe, out: Path, checkpoints: Path
+) -> Work[Path]:
     rng = random.Random(recipe.seed)
     sources: list[list[Example] | str] = [*recipe.small_talk]
     for _ in range(recipe.shards):
@@ -81,7 +85,8 @@ def train_occam(model: LanguageModel, recipe: OccamRecipe, out: Path, checkpoint
         yield Progress("Reading hidden states", index / len(sources))
         shards.append(_shard(model, source, checkpoints / model.spec.label))
     states, routes, held_out = (
-        torch.cat([shard.pop(name) for shard in shards]) for name in ("states", "routes", "held_out")
+        torch.cat([shard.pop(name) for shard in shards])
+        for name in ("states", "routes", "held_out")
     )
     config = HeadsConfig(model.spec.name, model.spec.revision, *states.shape[1:])
     rows = torch.arange(len(states))

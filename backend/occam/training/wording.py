@@ -24,11 +24,17 @@ NOTATION = {
         ({a} / {b}) | {a} / {b}
         """
     ),
-    "^": _lines("{a}^{b} | {a} ^ {b} | {a}**{b} | {a} ** {b} | pow({a}, {b}) | {a}^{{{b}}} | {a}^({b})"),
+    "^": _lines(
+        "{a}^{b} | {a} ^ {b} | {a}**{b} | {a} ** {b} | pow({a}, {b}) | {a}^{{{b}}} | {a}^({b})"
+    ),
     "sin": _lines(r"sin({a}) | sin {a} | sin({a} rad) | \sin({a}) | Sin({a}) | sin({a} radians)"),
     "cos": _lines(r"cos({a}) | cos {a} | cos({a} rad) | \cos({a}) | Cos({a}) | cos({a} radians)"),
-    "√": _lines(r"sqrt({a}) | √{a} | √({a}) | \sqrt{{{a}}} | sqrt {a} | Sqrt({a}) | math.sqrt({a})"),
-    "exp": _lines(r"exp({a}) | e^{a} | e^({a}) | e**{a} | \exp({a}) | e^{{{a}}} | Exp({a}) | e ^ {a}"),
+    "√": _lines(
+        r"sqrt({a}) | √{a} | √({a}) | \sqrt{{{a}}} | sqrt {a} | Sqrt({a}) | math.sqrt({a})"
+    ),
+    "exp": _lines(
+        r"exp({a}) | e^{a} | e^({a}) | e**{a} | \exp({a}) | e^{{{a}}} | Exp({a}) | e ^ {a}"
+    ),
     "ln": _lines(r"ln({a}) | ln {a} | log({a}) | \ln({a}) | Ln({a}) | math.log({a}) | log {a}"),
 }
 
@@ -69,7 +75,9 @@ PHRASES = {
     "sin": _lines("the sine of {a} | the sine of {a} radians | sin of {a} | sine {a}"),
     "cos": _lines("the cosine of {a} | the cosine of {a} radians | cos of {a} | cosine {a}"),
     "√": _lines("the square root of {a} | root {a} | the sqrt of {a} | square root of {a}"),
-    "exp": _lines("e to the power of {a} | the exponential of {a} | e raised to {a} | e to the {a}"),
+    "exp": _lines(
+        "e to the power of {a} | the exponential of {a} | e raised to {a} | e to the {a}"
+    ),
     "ln": _lines(
         "the natural logarithm of {a} | the natural log of {a} | ln of {a} | the log of {a}"
     ),

@@ -82,7 +82,9 @@ def _stop_ids(model: LanguageModel) -> set[int]:
     return {model.start_id, model.tokenizer.eos_token_id}
 
 
-def generate_with(model: LanguageModel, heads: Heads | None, request: OccamRequest) -> Work[Generation]:
+def generate_with(
+    model: LanguageModel, heads: Heads | None, request: OccamRequest
+) -> Work[Generation]:
     ids = prompt_ids(model, request.prompt, request.chat)
     model.check_fits(len(ids))
     room = min(request.max_tokens, model.context - len(ids))
@@ -114,8 +116,7 @@ def generate_with(model: LanguageModel, heads: Heads | None, request: OccamReque
     return result
 
 
-def generate(request: OccamRequest) -> Work[Generation]:
-    """Reply to `request`. Each progress report carries the reply so far."""
+def cached_generation(request: OccamRequest) -> Work[Generation]:
     spec = model_spec(request.model)
     heads = None if request.plain and not heads_folder(spec).exists() else load_heads(spec)
     trained = [float(weight.sum()) for weight in heads.parameters()] if heads else None

@@ -1,0 +1,60 @@
+"""Silencing one head of block 0, to see which edge features and which paths depend on it."""
+
+import random
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from ..runtime.cache import cache_key, results
+from ..runtime.errors import InputError
+from ..runtime.work import Progress, Work
+from .dictionary import recognises
+from .exchange import edge_name
+from .grid import GRID, random_maze, sorted_edge
+from .request import MazeRequest
+from .results import Ablation
+from .solver import Solver, load_solver
+from .tokens import semicolon_position
+
+_MAZES, _CHUNK = 60, 10
+
+
+def _on_fresh_mazes(solver: Solver, head: int, empty: Ablation) -> Work[Ablation]:
+    rng = random.Random("ablation")
+    verdicts, intact, ablated = defaultdict(list), 0, 0
+    for done in range(0, _MAZES, _CHUNK):
+        yield Progress(f"Solving fresh mazes without head {head}", done / _MAZES)
+        mazes = [random_maze(rng, GRID) for _ in range(_CHUNK)]
+        intact += sum(d.solves(m) for d, m in zip(solver.model.decode(mazes), mazes, strict=True))
+        with solver.model.without_head(head):
+            decoded, resids = solver.model.decode(mazes), solver.model.resid(mazes)
+        ablated += sum(d.solves(m) for d, m in zip(decoded, mazes, strict=True))
+        for maze, resid in zip(mazes, resids, strict=True):
+            latents = solver.editor.sae.encode(resid).numpy()
+            for index, edge in enumerate(map(sorted_edge, maze.edges)):
+                tree = solver.editor.dictionary.of_edge[edge].tree
+                verdicts[edge_name(edge)].append(
+                    recognises(tree, latents[[semicolon_position(index)]])
+                )
+    recognised = {edge: float(np.mean(found)) for edge, found in verdicts.items()}
+    return replace(empty, recognised=recognised, solved_intact=intact, solved_ablated=ablated)
+
+
+def ablation(request: MazeRequest, head: int) -> Work[Ablation]:
+    solver = load_solver(request.model)
+    if head not in range(solver.model.heads):
+        raise InputError(
+            f"There is no head {head}. Block 0 has {solver.model.heads}, counted from 0."
+        )
+    (intact,) = solver.model.decode([request.original])
+    with solver.model.without_head(head):
+        (ablated,) = solver.model.decode([request.original])
+    key = cache_key("ablation", head, float(solver.editor.sae.decoder.sum()))
+    sampled = results().get(Ablation, key)
+    if sampled is None:
+        sampled = yield from _on_fresh_mazes(
+            solver, head, Ablation(_MAZES, {}, 0, 0, intact, ablated)
+        )
+        results().put(key, sampled)
+    return replace(sampled, intact=intact, ablated=ablated)

@@ -1,0 +1,50 @@
+"""Fresh mazes with edits that matter, or that do not, for the study."""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .grid import GRID, Edge, Maze, lattice, random_maze
+
+
+@dataclass(frozen=True)
+class Case:
+    maze: Maze
+    toggles: tuple[Edge, ...] = ()
+
+    @property
+    def edited(self) -> Maze:
+        return self.maze.toggled(self.toggles)
+
+
+def _first(
+    rng: random.Random, maze: Maze, add: bool, wanted: Callable[[Edge], bool]
+) -> Edge | None:
+    passages = maze.passages
+    edges = [edge for edge in lattice(maze.size) if (edge not in passages) == add]
+    return next(filter(wanted, rng.sample(edges, len(edges))), None)
+
+
+def decisive_case(rng: random.Random, add: bool, loops: int, edits: int = 1) -> Case:
+    """Each edit in turn changes the length of the shortest path, and the target stays reachable."""
+    while True:
+        case = Case(random_maze(rng, GRID, loops))
+        while edge := _first(rng, case.edited, add, case.edited.is_decisive):
+            case = Case(case.maze, (*case.toggles, edge))
+            if len(case.toggles) == edits:
+                return case
+
+
+def irrelevant_case(rng: random.Random, maze: Maze, add: bool) -> Case:
+    """An edit to an edge that no shortest path uses. No edit, in the rare maze that has none."""
+    edge = _first(rng, maze, add, maze.is_irrelevant)
+    return Case(maze, (edge,) if edge else ())
+
+
+def crowded_case(rng: random.Random, loops: int, edits: int) -> Case:
+    """Random walls opened, which together shorten the path."""
+    while True:
+        maze = random_maze(rng, GRID, loops)
+        case = Case(maze, tuple(rng.sample(sorted(set(lattice(GRID)) - maze.passages), edits)))
+        if case.edited.distance() != maze.distance():
+            return case

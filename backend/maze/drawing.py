@@ -1,0 +1,206 @@
+"""Mazes as SVG. Walls take the text colour, so one drawing serves the light and dark themes.
+
+An element with `data-pick` can be clicked. Only numbers and our own labels go into the markup.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+
+from ..runtime.palette import BASELINE, EDIT, FAULT, FOCUS, MEASURE, TRUTH
+from .exchange import edge_name
+from .grid import Cell, Edge, Maze, cells, lattice
+from .results import Attention, Decoded, Solution
+from .tokens import CELL_OF, cell_token
+
+Point = tuple[float, float]
+
+_SIDE = 100
+_TRUE = f'stroke="{TRUTH}" stroke-width="46" opacity=".3"'
+_OLD = f'stroke="{BASELINE}" stroke-width="7" stroke-dasharray="2 14"'
+_NEW = f'stroke="{FOCUS}" stroke-width="12"'
+_ADDED = f'stroke="{EDIT}" stroke-width="7" stroke-dasharray="1 13"'
+_REMOVED = f'stroke="{EDIT}" stroke-width="16"'
+
+
+def _centre(cell: Cell, shift: float = 0) -> Point:
+    return (cell[1] + 0.5) * _SIDE + shift, (cell[0] + 0.5) * _SIDE + shift
+
+
+def _middle(edge: Edge) -> Point:
+    (x1, y1), (x2, y2) = map(_centre, edge)
+    return (x1 + x2) / 2, (y1 + y2) / 2
+
+
+def _wall(edge: Edge, half: float = _SIDE / 2) -> list[Point]:
+    x, y = _middle(edge)
+    return (
+        [(x, y - half), (x, y + half)]
+        if edge[0][0] == edge[1][0]
+        else [(x - half, y), (x + half, y)]
+    )
+
+
+def _line(points: Iterable[Point], style: str) -> str:
+    return f'<polyline points="{" ".join(f"{x:g},{y:g}" for x, y in points)}" {style}/>'
+
+
+def _text(point: Point, text: str, style: str = 'fill="currentColor" font-size="26"') -> str:
+    return f'<text x="{point[0]:g}" y="{point[1]:g}" {style}>{text}</text>'
+
+
+def _square(cell: Cell, style: str) -> str:
+    return f'<rect x="{cell[1] * _SIDE}" y="{cell[0] * _SIDE}" width="{_SIDE}" height="{_SIDE}" {style}/>'
+
+
+def _svg(size: int, label: str, parts: Iterable[str]) -> str:
+    side = size * _SIDE
+    axis = 'fill="currentColor" font-size="19" opacity=".6"'
+    along = [(index, (index + 0.5) * _SIDE) for index in range(size)]
+    numbers = (_text((at, -19), str(i), axis) + _text((-19, at), str(i), axis) for i, at in along)
+    return (
+        f'<svg class="maze" viewBox="-32 -32 {side + 38} {side + 38}" role="group" aria-label="{label}" '
+        'fill="none" stroke-linecap="round" stroke-linejoin="round" text-anchor="middle" '
+        f'dominant-baseline="central">{"".join(numbers)}{"".join(parts)}'
+        f'<rect width="{side}" height="{side}" stroke="currentColor" stroke-width="7"/></svg>'
+    )
+
+
+def _walls(maze: Maze) -> list[str]:
+    walls = sorted(set(lattice(maze.size)) - maze.passages)
+    return [_line(_wall(edge), 'stroke="currentColor" stroke-width="6"') for edge in walls]
+
+
+def _ends(maze: Maze) -> list[str]:
+    parts = []
+    for cell, letter, radius in ((maze.origin, "S", 24), (maze.target, "E", 5)):
+        x, y = _centre(cell)
+        parts.append(
+            f'<rect x="{x - 24:g}" y="{y - 24:g}" width="48" height="48" rx="{radius}" '
+            'fill="#23272F" stroke="#FFF" stroke-width="3"/>'
+        )
+        parts.append(_text((x, y), letter, 'fill="#FFF" font-size="30" font-weight="700"'))
+    return parts
+
+
+def _path(name: str, path: Sequence[Cell], style: str, shift: float = 0) -> str:
+    named = f'data-path="{name}" data-cells="{" ".join(map(cell_token, path))}" {style}'
+    return _line((_centre(cell, shift) for cell in path), named)
+
+
+def _cross(point: Point) -> str:
+    x, y = point
+    strokes = f"M{x - 15:g} {y - 15:g}l30 30m0 -30l-30 30"
+    return (
+        f'<path d="{strokes}" stroke="#FFF" stroke-width="15"/>'
+        f'<path class="fault" d="{strokes}" stroke="{FAULT}" stroke-width="9"/>'
+    )
+
+
+def _diamond(point: Point) -> str:
+    x, y = point
+    return (
+        f'<path class="hint" d="M{x:g} {y - 15:g}l15 15l-15 15l-15 -15z" '
+        f'fill="{EDIT}" stroke="#FFF" stroke-width="3"/>'
+    )
+
+
+def _paths(maze: Maze, old: Decoded | None, new: Decoded) -> list[str]:
+    truth = new.path if new.solves(maze) else maze.shortest_path() or ()  # Of equals, the model's.
+    parts = [_path("true", truth, _TRUE), *_walls(maze)]
+    parts += [_path("original", old.path, _OLD, shift=-17)] if old else []
+    parts.append(_path("model", new.path, _NEW))
+    return parts + [_cross(_middle(step)) for step in maze.illegal_steps(new.path)]
+
+
+def _targets(maze: Maze) -> list[str]:
+    def button(pick: str, label: str) -> str:
+        return f'data-pick="{pick}" role="button" tabindex="-1" aria-label="{label}"'
+
+    parts = [
+        _square(cell, 'class="cell" ' + button(f"{cell[0]},{cell[1]}", f"Cell {cell_token(cell)}"))
+        for cell in cells(maze.size)
+    ]
+    for edge in lattice(maze.size):
+        action = "Close the passage" if edge in maze.passages else "Open the wall"
+        label = f"{action} between {cell_token(edge[0])} and {cell_token(edge[1])}"
+        (x1, y1), (x2, y2) = _wall(edge, half=18)
+        box = f'x="{x1 - 22:g}" y="{y1 - 22:g}" width="{x2 - x1 + 44:g}" height="{y2 - y1 + 44:g}"'
+        parts.append(f'<rect class="edge" {box} rx="14" {button(edge_name(edge), label)}/>')
+    return parts
+
+
+def solution_svg(solution: Solution, hints: Iterable[Edge] = (), clickable: bool = True) -> str:
+    maze = solution.request.edited
+    parts = _paths(maze, solution.before if solution.edits else None, solution.after)
+    parts += [_line(_wall(e.edge, 42), _ADDED if e.added else _REMOVED) for e in solution.edits]
+    parts += [*(_diamond(_middle(edge)) for edge in hints), *_ends(maze)]
+    return _svg(maze.size, "The maze and the model's path", parts + _targets(maze) * clickable)
+
+
+def comparison_svg(maze: Maze, old: Decoded, new: Decoded) -> str:
+    return _svg(maze.size, "Two paths in the maze", _paths(maze, old, new) + _ends(maze))
+
+
+def legend(old: str | None, new: str, edits: bool = False) -> str:
+    entries = [(new, _NEW), *([(old, _OLD)] if old else []), ("True shortest", _TRUE)]
+    entries += [("Opened", _ADDED), ("Closed", _REMOVED)] * edits
+    keys = (
+        f'<span><svg viewBox="0 0 90 46" stroke-linecap="round">{_line([(23, 23), (67, 23)], style)}</svg>{name}</span>'
+        for name, style in entries
+    )
+    return f'<div class="legend">{"".join(keys)}</div>'
+
+
+def _shaded(
+    on_cells: Mapping[Cell, float], on_edges: Mapping[Edge, float], top: float
+) -> list[str]:
+    def shade(name: str, value: float) -> tuple[str, str]:
+        return f'opacity="{0.9 * min(value / top, 1):.2f}"', f"<title>{name}: {value:.2f}</title>"
+
+    parts = []
+    for cell, value in on_cells.items():
+        opacity, title = shade(cell_token(cell), value)
+        parts.append(f"<g {opacity}>{title}{_square(cell, f'fill={MEASURE!r}')}</g>")
+    for edge, value in on_edges.items():
+        opacity, title = shade(edge_name(edge), value)
+        (x1, y1), (x2, y2) = map(_centre, edge)
+        ends = [(x1 + (x2 - x1) * share, y1 + (y2 - y1) * share) for share in (0.25, 0.75)]
+        parts.append(
+            f'<g {opacity} stroke="{MEASURE}" stroke-width="30">{title}{_line(ends, "")}</g>'
+        )
+    return parts
+
+
+def grid_svg(
+    size: int, on_cells: Mapping[Cell, float], on_edges: Mapping[Edge, float], top: float
+) -> str:
+    """Values on an open grid: a square for each cell, and a bar across each edge."""
+    lines = [_line(_wall(edge), 'stroke="currentColor" opacity=".3"') for edge in lattice(size)]
+    return _svg(size, "Values on the grid", lines + _shaded(on_cells, on_edges, top))
+
+
+def attention_svg(
+    maze: Maze, attention: Attention, layer: int, head: int, step: int, top: float
+) -> str:
+    """Where one head looks while the model chooses its next cell, and that choice's probabilities."""
+    on_cells, on_edges = attention.on_maze(layer, head, step)
+    walked = [CELL_OF[token] for token in attention.tokens[attention.prompt_length :][:step]]
+    parts = _shaded(on_cells, on_edges, top) + _walls(maze)
+    parts += [
+        _line(map(_centre, pair), f'stroke="{FOCUS}" stroke-width="8"') for pair in pairwise(walked)
+    ]
+    parts += _ends(maze)
+    parts += [
+        f'<circle cx="{x:g}" cy="{y:g}" r="15" fill="{FOCUS}"/>'
+        for x, y in map(_centre, walked[-1:])
+    ]
+    for token, chance in attention.likely_next(step).items():
+        if token in CELL_OF:
+            x, y = _centre(CELL_OF[token])
+            parts.append(
+                f'<rect x="{x - 43:g}" y="{y - 21:g}" width="86" height="42" rx="10" fill="{FOCUS}"/>'
+            )
+            parts.append(
+                _text((x, y), f"{chance:.0%}", 'fill="#000" font-size="30" font-weight="700"')
+            )
+    return _svg(maze.size, "Attention on the maze", parts)

@@ -1,0 +1,138 @@
+"""Figures of the maze models' insides, and of the study."""
+
+import math
+
+import numpy as np
+import plotly.graph_objects as go
+
+from ..runtime.palette import BASELINE, EDIT, FOCUS, MEASURE, TRUTH
+from ..runtime.plots import chip, chips, titled
+from .dictionary import Dictionary, Split
+from .request import METHODS
+from .results import Attention, Circuit, Firing
+from .scores import Experiment, Score, Study
+
+QUESTIONS: dict[Experiment, str] = {
+    "solving": "How often is the path exactly right?",
+    "one edit": "Does the path follow one edit?",
+    "equal length": "Is adding easier than removing, from 36 edges each?",
+    "several edits": "Do edits work several at a time?",
+    "irrelevant": "Does an irrelevant edit leave the path alone?",
+    "length": "What happens past the 40 edges seen in training?",
+}
+METHOD_NAMES: dict[str, str] = {"none": "No edit", "irrelevant": "Irrelevant edge"}
+METHOD_NAMES.update(METHODS.items())
+_MARKERS = {
+    "features": (FOCUS, "circle"),
+    "token": (TRUTH, "square"),
+    "probe": (MEASURE, "diamond"),
+    "overlay": (EDIT, "triangle-up"),
+    "random": (BASELINE, "x"),
+    "irrelevant": (BASELINE, "triangle-down"),
+    "none": (BASELINE, "circle-open"),
+}
+_HEAD_PATTERNS = ("", "/", ".", "x")
+
+
+def _points(method: str, scores: list[Score]) -> go.Scatter:
+    colour, symbol = _MARKERS[method]
+    return go.Scatter(
+        x=[[s.model.title() for s in scores], [s.condition for s in scores]],
+        y=[s.rate for s in scores],
+        error_y={
+            "array": [s.high - s.rate for s in scores],
+            "arrayminus": [s.rate - s.low for s in scores],
+        },
+        text=[f"{s.successes} of {s.cases}, {s.low:.1%} to {s.high:.1%}" for s in scores],
+        hovertemplate="%{y:.1%}: %{text}",
+        name=METHOD_NAMES[method],
+        mode="markers",
+        marker={"color": colour, "symbol": symbol, "size": 9},
+        offsetgroup=method,
+    )
+
+
+def experiment(study: Study, name: Experiment) -> go.Figure:
+    scores = sorted((s for s in study.scores if s.experiment == name), key=lambda s: s.model)
+    methods = [method for method in _MARKERS if any(s.method == method for s in scores)]
+    figure = go.Figure([_points(m, [s for s in scores if s.method == m]) for m in methods])
+    titled(figure, QUESTIONS[name], 360, y="Same path" if name == "irrelevant" else "Shortest path")
+    return figure.update_layout(
+        scattermode="group",
+        scattergap=0.5,
+        yaxis={"range": [-0.04, 1.04], "tickformat": ".0%"},
+        legend={"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom"},
+    )
+
+
+def experiment_reading(study: Study, name: Experiment) -> str:
+    method = "none" if name == "solving" else "features"
+    scores = [s for s in study.scores if (s.experiment, s.method) == (name, method)]
+    worst, best = (
+        f"{s.rate:.0%} ({s.model.title()}, {s.condition})"
+        for s in (min(scores, key=lambda s: s.rate), max(scores, key=lambda s: s.rate))
+    )
+    return f"Higher is better. {'With no edit' if method == 'none' else 'By SAE features'}: from {worst} to {best}."
+
+
+def _by_head(labels: list[str], values: np.ndarray, question: str, x: str) -> go.Figure:
+    bars = [
+        go.Bar(
+            x=labels,
+            y=row,
+            name=f"Head {head}",
+            marker={"color": MEASURE, "pattern": {"shape": _HEAD_PATTERNS[head % 4]}},
+        )
+        for head, row in enumerate(values)
+    ]
+    figure = titled(go.Figure(bars), question, 280, x, "Mean attention")
+    return figure.update_layout(xaxis_type="category", yaxis_range=[0, 1])
+
+
+def look_back(circuit: Circuit) -> go.Figure:
+    kinds = (";", "cell", "arrow", "cell")
+    labels = [f"{back}<br>{kinds[back % 4]}" for back in range(circuit.look_back.shape[1])]
+    return _by_head(
+        labels, circuit.look_back, "Where does each head look from a semicolon?", "Tokens back"
+    )
+
+
+def parity(circuit: Circuit) -> go.Figure:
+    question = "Do the heads split cells by parity?"
+    return _by_head(["even", "odd"], circuit.parity, question, "Row + column of the edge's cell")
+
+
+def density(dictionary: Dictionary) -> go.Figure:
+    logs = [math.log10(latent.density) for latent in dictionary.latents if latent.density]
+    figure = go.Figure(go.Histogram(x=logs, marker_color=MEASURE, xbins={"size": 0.25}))
+    return titled(
+        figure, "How often does each live latent fire?", 260, "log₁₀ share of tokens", "Latents"
+    )
+
+
+def firing_text(firing: Firing, latent: int) -> str:
+    levels = firing.latents[:, latent]
+    top = max(float(levels.max()), 1e-6)
+    pairs = zip(firing.tokens, levels.tolist(), strict=True)
+    return chips(
+        (chip(f"{t} ", MEASURE, level / top, f"{level:.1f}") for t, level in pairs), "small"
+    )
+
+
+def tree_text(tree: Split | bool, indent: str = "") -> str:
+    if isinstance(tree, bool):
+        return f"{indent}{'this edge' if tree else 'another edge'}\n"
+    return (
+        f"{indent}if latent {tree.latent} > {tree.threshold:.3g}:\n{tree_text(tree.above, indent + '    ')}"
+        f"{indent}else:\n{tree_text(tree.below, indent + '    ')}"
+    )
+
+
+def patterns_html(attention: Attention, layer: int) -> str:
+    """CircuitsVis, with its script inline so that the browser asks no other host for it."""
+    from circuitsvis.attention import attention_patterns
+
+    # CircuitsVis writes tokens into a script as they are, so none may hold an angle bracket.
+    tokens = [f"{token} ".replace("<", "‹").replace(">", "›") for token in attention.tokens]
+    view = attention_patterns(tokens, attention.patterns[layer].astype(float).round(3)).local_src
+    return f'<body style="background:#fff;color:#222;font:14px sans-serif">{view}</body>'

@@ -1,0 +1,106 @@
+"""Looking inside a maze model with TransformerLens, which wraps a copy of its own."""
+
+import random
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from transformer_lens.model_bridge import TransformerBridge
+
+from ..runtime.device import best_device
+from ..runtime.records import unreadable
+from ..runtime.startup import importing
+from .grid import GRID, Edge, Maze, cells, random_maze, sorted_edge
+from .request import model_folder
+from .results import Attention, Circuit, Decoded, Solution
+from .tokens import EDGE_TOKENS, cell_token, encode, prompt_tokens, semicolon_position
+
+_CIRCUIT_MAZES = 32
+_LOOK_BACK = 9
+
+
+@lru_cache(maxsize=4)
+def _bridge(model: str) -> Any:
+    folder = model_folder(model)
+    try:
+        with importing:
+            return TransformerBridge.boot_transformers(str(folder), device=best_device())
+    except Exception as error:
+        raise unreadable(folder / "model.safetensors", error, "train maze") from error
+
+
+@torch.no_grad()
+def _run(
+    bridge: Any, texts: Sequence[Sequence[str]], change: np.ndarray | None = None
+) -> tuple[Tensor, Tensor]:
+    """Logits [text, token, vocabulary] and patterns [text, layer, head, query, key]."""
+    patterns = []
+
+    def keep(pattern: Tensor, hook: object) -> None:
+        patterns.append(pattern.cpu())
+
+    def edit(resid: Tensor, hook: object) -> Tensor:
+        if change is not None:
+            resid = resid.clone()
+            resid[:, : len(change)] += resid.new_tensor(change)
+        return resid
+
+    hooks: list[tuple[str, Any]] = [("blocks.0.hook_resid_post", edit)]
+    hooks += [(f"blocks.{layer}.attn.hook_pattern", keep) for layer in range(bridge.cfg.n_layers)]
+    ids = torch.tensor([encode(text) for text in texts], device=best_device())
+    return bridge.run_with_hooks(ids, fwd_hooks=hooks).cpu(), torch.stack(patterns, dim=1)
+
+
+def _attention(
+    model: str, seen: Maze, decoded: Decoded, change: np.ndarray | None, written: dict[int, Edge]
+) -> Attention:
+    prompt = prompt_tokens(seen)
+    tokens = (*prompt, *map(cell_token, decoded.path))
+    logits, patterns = _run(_bridge(model), [tokens], change)
+    spelled = {
+        semicolon_position(index) - back: sorted_edge(edge)
+        for index, edge in enumerate(seen.edges)
+        for back in range(EDGE_TOKENS)
+    }
+    next_token = logits[0, len(prompt) - 1 :].softmax(-1)
+    return Attention(
+        tokens, len(prompt), patterns[0].numpy(), next_token.numpy(), spelled | written
+    )
+
+
+def attention(solution: Solution) -> tuple[Attention, Attention]:
+    request = solution.request
+    before = _attention(request.model, request.original, solution.before, None, {})
+    if request.method == "token":
+        return before, _attention(request.model, request.edited, solution.after, None, {})
+    written = {edit.positions[0]: edit.edge for edit in solution.edits}
+    return before, _attention(
+        request.model, request.original, solution.after, solution.change, written
+    )
+
+
+@torch.no_grad()
+def _ov_norms(bridge: Any) -> np.ndarray:
+    block = bridge.blocks[0]
+    embedded = block.ln1(bridge.W_E[encode(map(cell_token, cells(GRID)))][None])[0]
+    moved = torch.einsum("cw,hwd,hdv->hcv", embedded, block.attn.W_V, block.attn.W_O)
+    return moved.norm(dim=-1).unflatten(1, (GRID, GRID)).cpu().numpy()
+
+
+@lru_cache(maxsize=4)
+def circuit(model: str) -> Circuit:
+    rng = random.Random("circuit")
+    mazes = [random_maze(rng, GRID) for _ in range(_CIRCUIT_MAZES)]
+    bridge = _bridge(model)
+    first = np.stack([_run(bridge, [prompt_tokens(maze)])[1][0, 0].numpy() for maze in mazes])
+    edges = range(_LOOK_BACK // EDGE_TOKENS, len(mazes[0].edges))  # Those with enough behind them.
+    queries = np.array([[semicolon_position(index)] for index in edges])
+    behind = first[:, :, queries, queries - np.arange(_LOOK_BACK)]  # [maze, head, edge, distance]
+    opens_even = np.array([[[sum(m.edges[i][0]) % 2 == 0 for i in edges]] for m in mazes])
+    even = np.where(opens_even, behind[..., 3], behind[..., 1])
+    odd = np.where(opens_even, behind[..., 1], behind[..., 3])
+    parity = np.stack([even, odd], axis=-1).mean((0, 2))
+    return Circuit(_CIRCUIT_MAZES, behind.mean((0, 2)), parity, _ov_norms(bridge))

@@ -1,0 +1,176 @@
+"""What the maze models give back. Loads without torch."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from ..runtime.records import Array
+from .exchange import edge_name
+from .grid import Cell, Edge, Maze
+from .request import MazeRequest
+from .tokens import CELL_OF, PATH_END, VOCABULARY, cell_token
+
+
+@dataclass(frozen=True)
+class Decoded:
+    tokens: tuple[str, ...]
+    """Everything written, up to and with the first token that is not a cell."""
+
+    @property
+    def path(self) -> tuple[Cell, ...]:
+        return tuple(CELL_OF[token] for token in self.tokens if token in CELL_OF)
+
+    @property
+    def stopped(self) -> bool:
+        return self.tokens[-1] == PATH_END
+
+    def solves(self, maze: Maze) -> bool:
+        return self.stopped and maze.is_shortest(self.path)
+
+    def faults(self, maze: Maze) -> list[str]:
+        """Each way in which this is not a shortest path of `maze`, as a sentence."""
+        path, distance, faults = self.path, maze.distance(), []
+        if distance is None:
+            faults.append("The target is unreachable, and the model has no way to say so.")
+        if self.tokens[-1] in CELL_OF:
+            faults.append(f"The model never stops: it was cut off after {len(path)} cells.")
+        elif not self.stopped or not path:
+            faults.append(f"The model writes {self.tokens[-1]} where a cell belongs.")
+        elif path[-1] != maze.target:
+            faults.append(f"It stops at {cell_token(path[-1])}, short of the target.")
+        if path and path[0] != maze.origin:
+            faults.append(f"It starts at {cell_token(path[0])}, not at the origin.")
+        if illegal := maze.illegal_steps(path):
+            start, end = map(cell_token, illegal[0])
+            more = f", and {len(illegal) - 1} more times" if len(illegal) > 1 else ""
+            faults.append(f"It goes through a wall from {start} to {end}{more}.")
+        if not faults and not self.solves(maze):
+            faults.append(f"It takes {len(path) - 1} steps where {distance} are enough.")
+        return faults
+
+
+@dataclass(frozen=True)
+class LatentChange:
+    latent: int
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
+class Edit:
+    edge: Edge
+    added: bool
+    positions: tuple[int, ...]
+    """Where the prompt is changed: one token's residual stream, or a token edit's four tokens."""
+    latents: tuple[LatentChange, ...]
+    """Empty for the methods that set no latents."""
+    norm: float
+    """The length of the vector added to the residual stream."""
+
+
+@dataclass(frozen=True)
+class Solution:
+    request: MazeRequest
+    tokens: tuple[str, ...]
+    """The prompt that the model saw for `after`."""
+    before: Decoded
+    after: Decoded
+    edits: tuple[Edit, ...]
+    change: Array
+    """[token, width]: what was added to the residual stream after block 0."""
+    device: str
+
+    @property
+    def fork(self) -> int:
+        """How many cells the two paths share before they part, or 1 if they never do."""
+        pairs = enumerate(zip(self.before.tokens, self.after.tokens, strict=False))
+        return next((step for step, (old, new) in pairs if old != new), 1)
+
+    def to_json(self) -> dict[str, Any]:
+        edited = self.request.edited
+        edits = [
+            {
+                "edge": edit.edge,
+                "name": edge_name(edit.edge),
+                "action": "add" if edit.added else "remove",
+                "positions": edit.positions,
+                "latents": [change.latent for change in edit.latents],
+                "activations": [[change.before, change.after] for change in edit.latents],
+            }
+            for edit in self.edits
+        ]
+        return {
+            "tokens": self.tokens,
+            "path": self.after.path,
+            "original_path": self.before.path,
+            "shortest_path": edited.shortest_path(),
+            "correct": self.after.solves(edited),
+            "faults": self.after.faults(edited),
+            "edits": edits,
+        }
+
+
+@dataclass(frozen=True)
+class Attention:
+    tokens: tuple[str, ...]
+    """The prompt, then the cells of the model's path."""
+    prompt_length: int
+    patterns: Array
+    """[layer, head, query, key]"""
+    next_token: Array
+    """[step, vocabulary]: probabilities after the prompt, and after each cell of the path."""
+    edge_at: dict[int, Edge]
+    """The edge that a position spells, or that an edit wrote there."""
+
+    @property
+    def last_step(self) -> int:
+        return len(self.next_token) - 1
+
+    def on_maze(
+        self, layer: int, head: int, step: int
+    ) -> tuple[dict[Cell, float], dict[Edge, float]]:
+        """Attention after `step` cells are written: to cells of the question and path, and to edges."""
+        on_cells: dict[Cell, float] = defaultdict(float)
+        on_edges: dict[Edge, float] = defaultdict(float)
+        query = self.prompt_length - 1 + step
+        for key, weight in enumerate(self.patterns[layer, head, query, : query + 1].tolist()):
+            if key in self.edge_at:
+                on_edges[self.edge_at[key]] += weight
+            elif self.tokens[key] in CELL_OF:
+                on_cells[CELL_OF[self.tokens[key]]] += weight
+        return on_cells, on_edges
+
+    def likely_next(self, step: int) -> dict[str, float]:
+        """The next tokens that have at least 1%, likeliest first."""
+        ranked = sorted(zip(self.next_token[step].tolist(), VOCABULARY, strict=True), reverse=True)
+        return {token: chance for chance, token in ranked if chance >= 0.01}
+
+
+@dataclass(frozen=True)
+class Circuit:
+    mazes: int
+    look_back: Array
+    """[head, distance]: mean attention from a semicolon to the token that far behind it."""
+    parity: Array
+    """[head, 2]: mean attention to the edge's even cell, and to its odd one."""
+    ov_norm: Array
+    """[head, row, column]: the length of a cell's embedding after the head's OV matrix."""
+
+
+@dataclass(frozen=True)
+class Ablation:
+    mazes: int
+    recognised: dict[str, float]
+    """By edge: the share of its semicolons that its decision tree still recognises."""
+    solved_intact: int
+    solved_ablated: int
+    intact: Decoded
+    ablated: Decoded
+    """With `intact`, the paths in the request's own maze."""
+
+
+@dataclass(frozen=True)
+class Firing:
+    tokens: tuple[str, ...]
+    latents: Array
+    """[token, latent]"""

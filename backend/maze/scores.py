@@ -1,0 +1,100 @@
+"""The maze study's results, and how they stand against the paper. Loads without torch."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ..runtime.records import read_record
+from ..runtime.settings import ASSETS
+
+STUDY_FILE = ASSETS / "maze" / "study.json"
+
+Experiment = Literal["solving", "one edit", "equal length", "several edits", "irrelevant", "length"]
+
+
+@dataclass(frozen=True)
+class Score:
+    experiment: Experiment
+    model: str
+    condition: str
+    method: str
+    successes: int
+    cases: int
+    low: float
+    high: float
+    """With `low`, the 95% Wilson interval."""
+
+    @property
+    def rate(self) -> float:
+        return self.successes / self.cases
+
+
+@dataclass(frozen=True)
+class Finding:
+    paper: str
+    here: str
+    verdict: str
+
+
+@dataclass(frozen=True)
+class Study:
+    scores: tuple[Score, ...]
+
+    @property
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(score.model for score in self.scores))
+
+    def score(
+        self, experiment: Experiment, model: str, condition: str, method: str = "features"
+    ) -> Score:
+        wanted = (experiment, model, condition, method)
+        return next(
+            s for s in self.scores if (s.experiment, s.model, s.condition, s.method) == wanted
+        )
+
+    def findings(self) -> list[Finding]:
+        return [finding for model in self.models for finding in self._findings(model)]
+
+    def _findings(self, model: str) -> list[Finding]:
+        name = model.title()
+        added, removed = (self.score("one edit", model, verb) for verb in ("add", "remove"))
+        noise = self.score("one edit", model, "add", "random")
+        equal = self.score("equal length", model, "add")
+        findings = [
+            Finding(
+                "Toggling an edge's latents moves the path",
+                f"{name}: adding {added.rate:.0%}, against {noise.rate:.0%} for random latents",
+                _verdict(added, noise),
+            ),
+            Finding(
+                "Adding is easier than removing",
+                f"{name}: adding {added.rate:.0%}, removing {removed.rate:.0%}",
+                _verdict(added, removed),
+            ),
+            Finding(
+                "Left open: is it still easier at equal input length?",
+                f"{name}: adding {equal.rate:.0%}, removing {removed.rate:.0%}",
+                _verdict(equal, removed, "Yes", "No: the reverse"),
+            ),
+        ]
+        if model == "stan":
+            feature, token = (
+                self.score("length", model, "41 edges", m) for m in ("features", "token")
+            )
+            findings.append(
+                Finding(
+                    "Past Stan's trained length, features beat tokens (about 35% against 0%)",
+                    f"Stan, one edge past: features {feature.rate:.0%}, tokens {token.rate:.0%}",
+                    _verdict(feature, token),
+                )
+            )
+        return findings
+
+
+def _verdict(higher: Score, lower: Score, holds: str = "Agrees", fails: str = "Disagrees") -> str:
+    if higher.low > lower.high:
+        return holds
+    return fails if higher.high < lower.low else "No gap: the intervals overlap"
+
+
+def load_study() -> Study:
+    return read_record(Study, STUDY_FILE, "study maze")

@@ -1,0 +1,50 @@
+"""A sample of the residual stream after block 0, over fresh mazes and their true paths."""
+
+import random
+from dataclasses import dataclass
+
+import torch
+from jaxtyping import Float, Int
+from torch import Tensor
+
+from .. import tokens as text
+from ..grid import GRID, Maze, lattice, random_maze, sorted_edge
+from ..model import MazeModel
+from .batches import LOOPS
+
+EDGE_INDEX = {edge: index for index, edge in enumerate(lattice(GRID))}
+
+
+@dataclass(frozen=True)
+class Activations:
+    """One row a token, maze after maze."""
+
+    resid: Float[Tensor, "row width"]
+    token: Int[Tensor, " row"]
+    edge: Int[Tensor, " row"]
+    """The index in the 6×6 lattice of the edge that this token helps to write, or -1."""
+
+    @property
+    def at_semicolon(self) -> Tensor:
+        return self.token == text.TOKEN_ID[text.SEMICOLON]
+
+
+def familiar_maze(rng: random.Random) -> Maze:
+    """A maze like those in training."""
+    return random_maze(rng, rng.choice((4, 5, 5, *[GRID] * 7)), rng.choice(LOOPS))
+
+
+def sample_activations(model: MazeModel, seed: str, count: int) -> Activations:
+    rng = random.Random(f"activations {seed}")
+    texts, edges = [], []
+    for maze in (familiar_maze(rng) for _ in range(count)):
+        written = text.prompt_tokens(maze) + text.answer_tokens(maze.shortest_path() or ())
+        texts.append(torch.tensor(text.encode(written)))
+        listed = [EDGE_INDEX[sorted_edge(e)] for e in maze.edges for _ in range(text.EDGE_TOKENS)]
+        edges += [-1, *listed] + [-1] * (len(written) - len(listed) - 1)
+    resid = []
+    for start in range(0, count, 64):
+        batch = texts[start : start + 64]
+        rows = model.resid_of(torch.nn.utils.rnn.pad_sequence(batch, batch_first=True))
+        resid += [row[: len(ids)] for row, ids in zip(rows, batch, strict=True)]
+    return Activations(torch.cat(resid), torch.cat(texts), torch.tensor(edges))

@@ -1,0 +1,179 @@
+"""Finding what an SAE's latents mean: a decision tree for each edge, and a profile of each latent."""
+
+import random
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.tree import DecisionTreeClassifier
+from torch import Tensor
+
+from ...runtime.work import Progress, Work
+from .. import tokens as text
+from ..dictionary import Dictionary, EdgeFeature, Health, Kind, Latent, Split, recognises
+from ..exchange import edge_name
+from ..grid import GRID, random_maze
+from ..model import MazeModel
+from ..sae import Sae
+from .activations import EDGE_INDEX, Activations
+
+_TREE_DEPTH = 4
+_SHARED_ABOVE = 0.3
+"""A latent that fires at more of all semicolons than this belongs to no edge in particular."""
+_COMPANION_ABOVE = 0.05
+"""A latent that fires at more of an edge's semicolons than this is one of the edge's."""
+_MOSTLY = 0.8
+
+
+def _encoded(sae: Sae, resid: Tensor) -> sparse.csr_array:
+    return sparse.vstack([sparse.csr_array(sae.encode(rows).numpy()) for rows in resid.split(8192)])
+
+
+def _as_splits(tree: Any, node: int = 0) -> Split | bool:
+    if tree.feature[node] < 0:
+        return bool(tree.value[node, 0].argmax())
+    below = _as_splits(tree, tree.children_left[node])
+    above = _as_splits(tree, tree.children_right[node])
+    if below == above:
+        return below
+    return Split(int(tree.feature[node]), round(float(tree.threshold[node]), 3), below, above)
+
+
+def _levels(latents: np.ndarray, chosen: np.ndarray) -> dict[int, float]:
+    return {int(i): round(float(latents[:, i].mean()), 3) for i in np.flatnonzero(chosen)}
+
+
+def _probes(resid: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """[edge, width]: the directions of a multinomial logistic probe."""
+    centred = resid - resid.mean(0)
+    probe = LogisticRegression(max_iter=200).fit(centred / centred.std(), edges)
+    lengths = [np.linalg.norm(centred[edges == edge].mean(0)) for edge in probe.classes_]
+    directions = probe.coef_ / np.linalg.norm(probe.coef_, axis=1, keepdims=True)
+    return (directions * np.array(lengths)[:, None]).astype(np.float32)
+
+
+def _edge_features(
+    sae: Sae, fit: Activations, test: Activations, shared: np.ndarray
+) -> Work[list[EdgeFeature]]:
+    stored, edges = _encoded(sae, fit.resid[fit.at_semicolon]), fit.edge[fit.at_semicolon].numpy()
+    latents, unseen = stored.toarray(), sae.encode(test.resid[test.at_semicolon]).numpy()
+    probes = _probes(fit.resid[fit.at_semicolon].numpy(), edges)
+    features = []
+    for edge, index in EDGE_INDEX.items():
+        yield Progress("Fitting a decision tree for each edge", index / len(EDGE_INDEX))
+        classifier = DecisionTreeClassifier(
+            max_depth=_TREE_DEPTH, min_samples_leaf=3, random_state=0
+        )
+        tree = _as_splits(classifier.fit(sparse.csc_matrix(stored), edges == index).tree_)
+        truth = test.edge[test.at_semicolon].numpy() == index
+        accuracy = float(balanced_accuracy_score(truth, recognises(tree, unseen)))
+        found = latents[recognises(tree, latents)]
+        own = ((found > 0).sum(0) > _COMPANION_ABOVE * len(found)) & ~shared
+        features.append(EdgeFeature(edge, tree, accuracy, _levels(found, own), probes[index]))
+    return features
+
+
+def _kind(by_token: np.ndarray, in_list: float, shared: bool, edges_share: float) -> Kind:
+    """From the shares of a latent's activation on each token, in the list, and on its top edges."""
+    if by_token[text.TOKEN_ID[text.SEMICOLON]] > _MOSTLY:
+        return "edge" if edges_share > _MOSTLY and not shared else "semicolon"
+    if by_token.max() > _MOSTLY:
+        return "list token" if in_list > 0.5 else "path token"
+    return "cell group" if by_token[: len(text.CELL_OF)].sum() > _MOSTLY else "other"
+
+
+def _totals(
+    latents: sparse.csr_array, groups: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """[latent, group]: the sum and the mean of each latent over rows in a group. -1 is no group."""
+    rows = np.flatnonzero(groups >= 0)
+    member = sparse.csr_array((np.ones(len(rows)), (rows, groups[rows])), (len(groups), count))
+    total = (latents.T @ member).toarray()
+    return total, total / np.maximum(member.sum(0), 1)
+
+
+def _named(names: Any, values: np.ndarray, above: float) -> dict[str, float]:
+    pairs = sorted(zip(names, values.tolist(), strict=False), key=lambda pair: -pair[1])
+    return {name: round(value, 2) for name, value in pairs if value > above}
+
+
+def _profiles(latents: sparse.csr_array, sample: Activations, shared: np.ndarray) -> list[Latent]:
+    token_total, token_mean = _totals(latents, sample.token.numpy(), len(text.VOCABULARY))
+    semicolon_of = torch.where(sample.at_semicolon, sample.edge, -1).numpy()
+    edge_total, edge_mean = _totals(latents, semicolon_of, len(EDGE_INDEX))
+    markers = torch.tensor(text.encode([text.LIST_START, text.LIST_END]))
+    in_list = latents.T @ ((sample.edge >= 0) | torch.isin(sample.token, markers)).numpy()
+    profiles = []
+    for index, density in enumerate(((latents > 0).sum(0) / latents.shape[0]).tolist()):
+        if not density:
+            profiles.append(Latent("dead", 0, {}, {}, {}))
+            continue
+        total = token_total[index].sum()
+        top_edges = (
+            np.sort(edge_total[index])[-8:].sum() / total
+        )  # Two cells have up to eight edges.
+        shares = token_total[index] / total
+        profiles.append(
+            Latent(
+                _kind(shares, in_list[index] / total, bool(shared[index]), top_edges),
+                float(f"{density:.3g}"),
+                _named(text.VOCABULARY, shares, 0.03),
+                _named(text.CELL_OF, token_mean[index], 0.05),
+                _named(map(edge_name, EDGE_INDEX), edge_mean[index], 0.05),
+            )
+        )
+    return profiles
+
+
+def _health(
+    model: MazeModel, sae: Sae, latents: sparse.csr_array, sample: Activations, count: int
+) -> Health:
+    error = sample.resid - torch.from_numpy(latents @ sae.decoder.numpy()) - sae.centre
+
+    def explained(rows: Tensor | slice) -> float:
+        variance = sample.resid[rows].var(0, correction=0).sum()
+        return 1 - (error[rows].pow(2).mean(0).sum() / variance).item()
+
+    rng = random.Random("health")
+    mazes = [random_maze(rng, GRID) for _ in range(count)]
+
+    def accuracy() -> float:
+        return sum(d.solves(m) for d, m in zip(model.decode(mazes), mazes, strict=True)) / count
+
+    def splice(_: object, __: object, resid: Tensor) -> Tensor:
+        return sae.decode(sae.encode(resid.cpu())).to(resid.device)
+
+    with model.blocks[0].register_forward_hook(splice):
+        spliced = accuracy()
+    l0 = latents.nnz / len(error)
+    return Health(
+        len(error),
+        explained(slice(None)),
+        explained(sample.at_semicolon),
+        l0,
+        count,
+        accuracy(),
+        spliced,
+    )
+
+
+def describe(
+    model: MazeModel, sae: Sae, fit: Activations, test: Activations, mazes: int
+) -> Work[Dictionary]:
+    """Trees and probes are fitted on `fit`; every score and profile comes from `test`."""
+    semicolons = fit.resid[fit.at_semicolon]
+    at_semicolons = sae.encode(semicolons).numpy()
+    shared = (at_semicolons > 0).mean(0) > _SHARED_ABOVE
+    edges = yield from _edge_features(sae, fit, test, shared)
+    yield Progress("Measuring the sparse autoencoder")
+    latents = _encoded(sae, test.resid)
+    return Dictionary(
+        tuple(edges),
+        _levels(at_semicolons, shared),
+        semicolons.mean(0).numpy(),
+        tuple(_profiles(latents, test, shared)),
+        _health(model, sae, latents, test, mazes),
+    )

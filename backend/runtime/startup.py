@@ -1,0 +1,22 @@
+"""Importing the heavy libraries: late, so that pages open at once, and one thread at a time."""
+
+import importlib
+import threading
+
+from .work import Progress, Work
+
+importing = threading.RLock()
+"""Transformers imports its parts lazily, and two threads doing so at once can see half a module."""
+_ready: set[str] = set()
+
+
+def start(library: str, label: str) -> Work[None]:
+    if library not in _ready:
+        yield Progress(f"Starting {label}")
+        with importing:
+            importlib.import_module(library, __package__)
+        _ready.add(library)
+
+
+def start_torch() -> Work[None]:
+    return start(".models", "PyTorch")

@@ -1,0 +1,66 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from backend.runtime.cache import results
+from backend.runtime.catalogue import DEFAULT_MODEL
+from backend.runtime.settings import settings
+from backend.runtime.work import finish
+
+hypothesis_settings.register_profile("quick", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("quick")
+
+
+def pytest_generate_tests(metafunc):
+    for argument, name in (("number_case", "numbers"), ("prompt_case", "prompts")):
+        if argument in metafunc.fixturenames:
+            lines = (Path(__file__).parent / "cases" / f"{name}.jsonl").read_text("utf-8")
+            metafunc.parametrize(argument, [json.loads(line) for line in lines.splitlines()])
+
+
+@pytest.fixture(autouse=True)
+def configure(tmp_path, monkeypatch):
+    """Gives each test an empty cache. Call it to add settings."""
+
+    def write(extra=""):
+        path = tmp_path / "settings.toml"
+        path.write_text(f"cache_folder = '{tmp_path / 'cache'}'\n{extra}")
+        monkeypatch.setenv("CUTAWAY_SETTINGS", str(path))
+        settings.cache_clear()
+        results.cache_clear()
+
+    write()
+    return write
+
+
+@pytest.fixture(scope="session")
+def smol():
+    from backend.runtime.models import language_models
+
+    def take(model):
+        yield from ()
+        return model
+
+    return finish(language_models.run(DEFAULT_MODEL, take))
+
+
+@pytest.fixture
+def tiny(smol, tmp_path):
+    """Makes the folder of a small random model, with the default model's tokenizer."""
+    import torch
+    from transformers import AutoConfig, AutoModelForCausalLM
+
+    def make(architecture="llama", name="tiny", **options):
+        torch.manual_seed(0)
+        shape = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}
+        shape |= {"num_key_value_heads": 2, "intermediate_size": 48, "initializer_range": 0.2}
+        config = AutoConfig.for_model(
+            architecture, vocab_size=len(smol.tokenizer), **shape | options
+        )
+        AutoModelForCausalLM.from_config(config).save_pretrained(tmp_path / name)
+        smol.tokenizer.save_pretrained(tmp_path / name)
+        return str(tmp_path / name)
+
+    return make

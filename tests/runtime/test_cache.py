@@ -1,0 +1,42 @@
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+from backend.runtime.cache import ResultCache
+from backend.runtime.records import Array
+
+
+@dataclass(frozen=True)
+class Result:
+    numbers: Array
+
+
+RESULT = Result(np.linspace(0, 1, 100))
+
+
+def test_a_result_survives_a_restart_bit_for_bit(tmp_path):
+    ResultCache(tmp_path, 1e6, 1e6).put("key", RESULT)
+    assert (ResultCache(tmp_path, 1e6, 1e6).get(Result, "key").numbers == RESULT.numbers).all()
+
+
+def test_memory_and_disk_are_bounded_by_size(tmp_path):
+    cache = ResultCache(tmp_path, 3000, 5000)
+    for key in range(20):
+        cache.put(str(key), RESULT)
+    assert 0 < sum(path.stat().st_size for path in tmp_path.glob("*.json")) <= 5000
+    assert cache.get(Result, "0") is None
+    assert cache.get(Result, "19") is not None
+
+
+@pytest.mark.parametrize("damage", [b"", b'{"format": 1, "num', b'{"format": 99}', b"[]"])
+def test_a_damaged_entry_is_a_miss(tmp_path, damage):
+    (tmp_path / "key.json").write_bytes(damage)
+    assert ResultCache(tmp_path, 1e6, 1e6).get(Result, "key") is None
+
+
+def test_an_unwritable_disk_leaves_the_memory_cache(tmp_path):
+    (tmp_path / "file").touch()
+    cache = ResultCache(tmp_path / "file" / "folder", 1e6, 1e6)
+    cache.put("key", RESULT)
+    assert cache.get(Result, "key") is not None

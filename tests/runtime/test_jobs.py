@@ -1,0 +1,95 @@
+import threading
+
+import pytest
+
+from backend.runtime.errors import BusyError, CutawayError, InputError
+from backend.runtime.jobs import JobQueue
+from backend.runtime.work import Progress
+
+
+def counting(name, steps, log, gate):
+    gate.wait(10)
+    for _ in range(steps):
+        log.append(name)
+        yield Progress(name)
+    return name
+
+
+def endless(closed=None):
+    try:
+        while True:
+            threading.Event().wait(0.005)
+            yield Progress("")
+    finally:
+        if closed:
+            closed.set()
+
+
+def failing(error):
+    yield Progress("")
+    raise error
+
+
+def outcome(queue, job):
+    assert queue.poll(job, "someone", 10)
+    return job.result()
+
+
+def test_jobs_on_one_model_take_turns():
+    queue, log, gate = JobQueue(8, 8, patience=60), [], threading.Event()
+    long = queue.submit("model", 1, "a", counting("long", 4, log, gate))
+    short = queue.submit("model", 2, "b", counting("short", 2, log, gate))
+    gate.set()
+    assert (outcome(queue, long), outcome(queue, short)) == ("long", "short")
+    assert log == ["long", "short", "long", "short", "long", "long"]
+
+
+def test_a_blocked_model_does_not_hold_up_another():
+    queue, shut, opened = JobQueue(8, 8, patience=60), threading.Event(), threading.Event()
+    opened.set()
+    blocked = queue.submit("one", 1, "a", counting("blocked", 1, [], shut))
+    assert outcome(queue, queue.submit("two", 2, "a", counting("free", 1, [], opened))) == "free"
+    assert not blocked.done.is_set()
+    shut.set()
+
+
+def test_equal_requests_are_computed_once():
+    queue, log, gate = JobQueue(8, 8, patience=60), [], threading.Event()
+    jobs = [queue.submit("model", "same", who, counting(who, 1, log, gate)) for who in "ab"]
+    gate.set()
+    assert [outcome(queue, job) for job in jobs] == ["a", "a"]
+    assert log == ["a"]
+
+
+def test_a_job_that_nobody_watches_stops():
+    closed = threading.Event()
+    JobQueue(8, 8, patience=0.5).submit("model", 1, "a", endless(closed))
+    assert closed.wait(10)
+
+
+def test_a_full_queue_refuses_new_work():
+    queue, gate = JobQueue(2, 8, patience=60), threading.Event()
+    for key in range(2):
+        queue.submit("model", key, f"visitor {key}", counting("", 1, [], gate))
+    with pytest.raises(BusyError, match="2 runs waiting"):
+        queue.submit("model", 3, "late", endless())
+    gate.set()
+
+
+def test_a_visitor_past_their_limit_loses_their_oldest_job():
+    queue, gate = JobQueue(8, 1, patience=60), threading.Event()
+    old = queue.submit("model", 1, "a", endless())
+    new = queue.submit("model", 2, "a", counting("new", 1, [], gate))
+    gate.set()
+    assert old.done.wait(10)
+    assert isinstance(old.outcome, BusyError)
+    assert outcome(queue, new) == "new"
+
+
+def test_a_failure_reaches_its_visitor_and_the_worker_goes_on():
+    queue = JobQueue(8, 8, patience=60)
+    with pytest.raises(CutawayError, match="KeyError") as caught:
+        outcome(queue, queue.submit("model", 1, "a", failing(KeyError("private detail"))))
+    assert "private" not in str(caught.value)
+    with pytest.raises(InputError, match="too long"):
+        outcome(queue, queue.submit("model", 2, "a", failing(InputError("too long"))))

@@ -1,0 +1,101 @@
+import threading
+import weakref
+from pathlib import Path
+
+import pytest
+import torch
+
+from backend.runtime import download, models
+from backend.runtime.catalogue import BUILT_IN, DEFAULT_MODEL, ModelSpec, offered_models
+from backend.runtime.device import best_device
+from backend.runtime.errors import InputError, ModelError
+from backend.runtime.models import ModelStore
+from backend.runtime.settings import settings
+from backend.runtime.work import Progress, finish
+
+
+def reference(model):
+    yield Progress("Working")
+    return weakref.ref(model.network)
+
+
+def test_a_model_is_loaded_once_and_in_float32(tiny):
+    store, folder = ModelStore(), tiny(dtype="bfloat16")
+    first, second = (finish(store.run(folder, reference)) for _ in range(2))
+    assert first() is second()
+    assert first().dtype == torch.float32
+
+
+def test_a_model_is_evicted_before_the_next_loads(tiny, monkeypatch):
+    store, load = ModelStore(budget=lambda: 1), models._load
+    first, alive = finish(store.run(tiny(name="one"), reference)), []
+    monkeypatch.setattr(models, "_load", lambda *given: alive.append(first()) or load(*given))
+    finish(store.run(tiny(name="two"), reference))
+    assert alive == [None]
+
+
+def test_a_model_in_use_makes_the_next_wait(tiny):
+    store = ModelStore(budget=lambda: 1)
+    busy, waiting = store.run(tiny(name="one"), reference), store.run(tiny(name="two"), reference)
+    next(busy)
+    assert "Waiting" in next(waiting).text
+    busy.close()
+    assert finish(waiting)() is not None
+
+
+def test_a_missing_weight_file_is_explained(tiny):
+    folder = tiny()
+    (Path(folder) / "model.safetensors").unlink()
+    with pytest.raises(ModelError, match="safetensors weights"):
+        finish(ModelStore().run(folder, reference))
+
+
+def test_a_failed_download_says_what_to_do_and_can_be_retried(monkeypatch, tmp_path):
+    def offline(*_, **__):
+        raise ConnectionError
+
+    spec = ModelSpec("someone/model")
+    monkeypatch.setattr(download, "snapshot_download", offline)
+    with pytest.raises(ModelError, match="network connection"):
+        finish(download.model_folder(spec))
+    monkeypatch.setattr(download, "snapshot_download", lambda *_, **__: str(tmp_path))
+    assert finish(download.model_folder(spec)) == tmp_path
+
+
+def test_a_download_reports_its_megabytes(monkeypatch, tmp_path):
+    reported = threading.Event()
+
+    def slow(*_, tqdm_class, **__):
+        with tqdm_class(total=200e6, unit="B") as bar:
+            bar.update(50e6)
+            assert reported.wait(10)
+        return str(tmp_path)
+
+    def report(progress):
+        if progress == Progress("Downloading model: 50 of 200 MB", 0.25):
+            reported.set()
+
+    monkeypatch.setattr(download, "snapshot_download", slow)
+    assert finish(download.model_folder(ModelSpec("someone/model")), report) == tmp_path
+
+
+@pytest.mark.parametrize(
+    ("cuda", "mps", "expected"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")]
+)
+def test_the_best_device_is_chosen(monkeypatch, cuda, mps, expected):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+    assert best_device().type == expected
+
+
+def test_a_small_host_offers_what_fits_and_what_the_operator_adds(configure, monkeypatch):
+    monkeypatch.setenv("CUTAWAY_MODELS", "lab/second")
+    configure("memory_gb = 2.7\nmodels = ['lab/first']")
+    weak = [spec.name for spec in BUILT_IN[2:]]
+    assert offered_models() == [DEFAULT_MODEL, *weak, "lab/first", "lab/second"]
+
+
+def test_a_misspelt_setting_is_named(configure):
+    configure("memory = 2")
+    with pytest.raises(InputError, match="no field 'memory'"):
+        settings()

@@ -1,0 +1,62 @@
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from backend.runtime.numbers import json_number, read_numbers
+
+
+def values(text):
+    return [json_number(number.value) for number in read_numbers(text)]
+
+
+def test_cases_as_people_type_them(number_case):
+    notes = [number.note for number in read_numbers(number_case["text"])]
+    assert any(notes) == number_case.get("needs_note", False)
+    if "values" in number_case:
+        assert values(number_case["text"]) == number_case["values"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("10--4", [10, -4]),
+        ("10 -4", [10, 4]),
+        ("5kg-3kg", [5, 3]),
+        ("COVID-19", [19]),
+        ("3 + 4 = 7\n-5 + 2", [3, 4, 7, -5, 2]),
+        ("等于-5", [-5]),
+        ("10⁻³", [10, -3]),
+        ("2½", [2.5]),
+        ("1,00,000", [100000]),
+        ("1'234.5", [1234.5]),
+        ("80\u202f000", [80000]),
+        ("1.5,2.5", [1.5, 2.5]),
+        ("2.5 million", [2500000]),
+        ("Two thousand and forty-two", [2042]),
+        ("three point one four", [3.14]),
+        ("negative five times a hundred", [-5, 100]),
+        ("someone often spins", []),
+        ("٤٢", [42]),
+        ("1e999999999", [None]),
+    ],
+)
+def test_other_inputs_of_the_same_kinds(text, expected):
+    assert values(text) == expected
+
+
+@given(st.integers(-(10**30), 10**30), st.integers(0, 999999), st.booleans())
+def test_a_written_decimal_is_read_back_exactly(whole, decimals, grouped):
+    digits = f"{whole:,}" if grouped else str(whole)
+    (number,) = read_numbers(f"It is {digits}.{decimals}, they say.")
+    assert number.value == Fraction(f"{whole}.{decimals}")
+
+
+@given(st.text("0123456789.,-−e½²π$ x()１ſ") | st.text())
+def test_numbers_are_ordered_spans_of_any_text(text):
+    end = 0
+    for number in read_numbers(text):
+        assert end <= number.start < number.end
+        assert text[number.start : number.end] == number.text
+        end = number.end
