@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint wheel-check browser
+
+# Streamlit's options go in ARGS: make run ARGS="--server.port 8600"
+run: .venv/installed
+	$(BIN)/python -m backend serve $(ARGS)
+
+test: .venv/installed-for-tests browser
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: .venv/installed-for-tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+wheel-check: .venv/installed-for-tests browser
+	$(BIN)/python -m pytest -m wheel
+
+# The system's Chromium if there is one, else Debian's where we may install it, else Playwright's.
+browser: .venv/installed-for-tests
+	@command -v chromium >/dev/null \
+	|| { [ "$$(id -u)" = 0 ] && [ -f /etc/debian_version ] && apt-get update -qq \
+		&& apt-get install -y -qq chromium fonts-dejavu-core >/dev/null && command -v chromium; } \
+	|| $(BIN)/playwright install chromium
+
+.venv/installed: requirements.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install -r requirements.txt
+	touch $@
+
+.venv/installed-for-tests: .venv/installed pyproject.toml
+	$(BIN)/pip install --editable '.[test]'
+	touch $@

@@ -1,0 +1,68 @@
+// Draws markup that the backend made and escaped, and reports which [data-pick] was chosen.
+// Arrow keys move to the nearest choice in that direction; Enter and Space choose.
+
+const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const REMEMBERED = 32;
+
+function centre(element) {
+  const box = element.getBoundingClientRect();
+  return [box.x + box.width / 2, box.y + box.height / 2];
+}
+
+function nearest(choices, from, [dx, dy]) {
+  const [x, y] = centre(from);
+  const costs = choices.map((choice) => {
+    const [cx, cy] = centre(choice);
+    const ahead = (cx - x) * dx + (cy - y) * dy;
+    const aside = Math.abs((cx - x) * dy + (cy - y) * dx);
+    return ahead > 3 ? ahead + 4 * aside : Infinity;
+  });
+  const least = Math.min(...costs);
+  return least === Infinity ? from : choices[costs.indexOf(least)];
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const root = parentElement.querySelector(".picture");
+  const choices = () => [...root.querySelectorAll("[data-pick]")];
+  const makeCurrent = (choice) => {
+    for (const other of choices()) other.tabIndex = other === choice ? 0 : -1;
+    root.current = choice?.dataset.pick;
+  };
+
+  if (root.markup !== data) {
+    const hadFocus = root.contains(document.activeElement);
+    root.innerHTML = root.markup = data;
+    const current = choices().find((choice) => choice.dataset.pick === root.current) ?? choices()[0];
+    makeCurrent(current);
+    if (hadFocus) current?.focus({ preventScroll: true });
+  }
+
+  const choose = (choice) => {
+    makeCurrent(choice);
+    choice.classList.add("pending");
+    root.markup = null; // Redraw on the reply even if it is the same, to clear the mark.
+    // Streamlit merges quick clicks into one run, so each message repeats the latest picks.
+    const picks = root.picks ?? [];
+    const serial = Math.max(Date.now(), (picks.at(-1)?.[0] ?? 0) + 1);
+    root.picks = [...picks, [serial, choice.dataset.pick]].slice(-REMEMBERED);
+    setTriggerValue("picks", { picks: root.picks });
+  };
+
+  root.onclick = (event) => {
+    const choice = event.target.closest("[data-pick]");
+    if (choice) choose(choice);
+  };
+  root.onkeydown = (event) => {
+    const choice = event.target.closest("[data-pick]");
+    if (choice && event.key in DIRECTIONS) {
+      const next = nearest(choices(), choice, DIRECTIONS[event.key]);
+      makeCurrent(next);
+      next.focus();
+    } else if (choice && (event.key === "Enter" || event.key === " ")) {
+      choose(choice);
+    } else {
+      return;
+    }
+    event.preventDefault();
+  };
+}

@@ -1,0 +1,157 @@
+"""The four analysis commands: one request from the arguments, or one from each row of a batch."""
+
+import argparse
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .. import focality, maze, occam
+from ..focality.request import METRICS
+from ..maze.request import METHODS
+from ..runtime.errors import CutawayError, InputError
+from ..runtime.files import read_text
+from ..runtime.numbers import Reading, read_numbers
+from ..runtime.records import field_names, from_fields, to_fields
+from ..runtime.text import clean_prompt
+from ..runtime.work import Work
+from . import summaries
+from .batch import Row, read_batch
+from .console import tell, with_progress
+
+OUTPUT_FORMAT = 1
+BAD_INPUT = 2
+
+
+@dataclass(frozen=True)
+class NumbersRequest:
+    text: str
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "text", self.text.strip() and clean_prompt(self.text))
+
+
+def _read(request: NumbersRequest) -> Work[Reading]:
+    yield from ()
+    return Reading(tuple(read_numbers(request.text)))
+
+
+@dataclass(frozen=True)
+class Command:
+    kind: type
+    """The request. Its first field is the command's one positional argument."""
+    run: Callable[[Any], Work[Any]]
+    summary: Callable[[Any], str]
+
+    def _fields(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: given[name] for name in field_names(self.kind) if given.get(name) is not None}
+
+    def _answer(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        request: object = from_fields(self.kind, fields)
+        return {"request": to_fields(request), **with_progress(self.run(request)).to_json()}
+
+    def _row(self, row: Row, defaults: Mapping[str, Any]) -> dict[str, Any]:
+        try:
+            if row.fault:
+                raise InputError(row.fault)
+            answer = self._answer({**defaults, **self._fields(row.fields)})
+        except CutawayError as error:
+            answer = {"error": f"Line {row.line}: {error}", "request": self._fields(row.fields)}
+        return answer | ({"id": row.fields["id"]} if "id" in row.fields else {})
+
+    def _batch(self, path: Path, defaults: Mapping[str, Any]) -> int:
+        names = field_names(self.kind)
+        rows, status = read_batch(path, names[0]), 0
+        if unused := {name for row in rows for name in row.fields} - {*names, "id"}:
+            tell(
+                f"Ignoring the columns {', '.join(sorted(unused))}. Known ones: {', '.join(names)}."
+            )
+        for number, row in enumerate(rows, 1):
+            answer = self._row(row, defaults)
+            emit(answer)
+            status = BAD_INPUT if "error" in answer else status
+            if number % 20 == 0:
+                tell(f"{number} of {len(rows)} rows done")
+        return status
+
+    def __call__(self, arguments: argparse.Namespace) -> int:
+        fields, first = self._fields(vars(arguments)), field_names(self.kind)[0]
+        if (first in fields) == bool(arguments.batch):
+            raise InputError(f"Give either the {first} or --batch FILE.")
+        if arguments.batch:
+            return self._batch(arguments.batch, fields)
+        if isinstance(fields[first], Path):
+            fields[first] = read_text(fields[first])
+        if arguments.json:
+            emit(self._answer(fields))
+        else:
+            print(self.summary(with_progress(self.run(from_fields(self.kind, fields)))))
+        return 0
+
+
+def emit(answer: Mapping[str, Any]) -> None:
+    print(json.dumps({"format": OUTPUT_FORMAT, **answer}), flush=True)
+
+
+def add_commands(commands: Any) -> None:
+    def add(name: str, purpose: str, command: Command) -> Any:
+        parser = commands.add_parser(name, help=purpose, description=purpose)
+        parser.set_defaults(command=command)
+        parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+        parser.add_argument(
+            "--batch",
+            type=Path,
+            metavar="FILE",
+            help="JSON Lines or CSV, one request a row; implies --json",
+        )
+        return parser.add_argument
+
+    model = "a hub name or a folder (default: SmolLM2-135M-Instruct)"
+    option = add(
+        "focality",
+        "measure the interactions between a prompt's words",
+        Command(focality.FocalityRequest, focality.analyse, summaries.focality),
+    )
+    option("prompt", nargs="?", metavar="PROMPT")
+    option("--model", help=model)
+    option("--metric", choices=METRICS)
+    option(
+        "--role",
+        "--roles",
+        dest="roles",
+        action="append",
+        metavar="WORD:ROLE",
+        help="such as 0:frozen",
+    )
+    option("--mask", metavar="TOKEN", help="the token that replaces absent words")
+
+    option = add(
+        "occam",
+        "generate a reply, with OccamNet doing the arithmetic",
+        Command(occam.OccamRequest, occam.generate, summaries.occam),
+    )
+    option("prompt", nargs="?", metavar="PROMPT")
+    option("--model", help=model)
+    option("--chat", action="store_true", help="use the model's chat template")
+    option("--plain", action="store_true", help="turn the switch off")
+    option("--max-tokens", type=int, metavar="N")
+
+    option = add(
+        "numbers",
+        "show how the numbers in a text are read",
+        Command(NumbersRequest, _read, summaries.numbers),
+    )
+    option("text", nargs="?", metavar="TEXT")
+
+    option = add(
+        "maze",
+        "solve a maze, with edges toggled inside the model",
+        Command(maze.MazeRequest, maze.solve, summaries.maze),
+    )
+    option("maze", nargs="?", type=Path, metavar="FILE", help="a maze in token or ASCII form")
+    option("--model", help="stan, terry (default) or a folder")
+    option("--add", action="append", metavar="EDGE", help="open a wall, such as 0,1:0,2")
+    option("--remove", action="append", metavar="EDGE", help="close a passage")
+    option("--method", choices=METHODS)
+    option("--strength", type=float)

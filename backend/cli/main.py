@@ -1,0 +1,40 @@
+"""The command line's entry point."""
+
+import argparse
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from ..runtime.errors import CutawayError
+from . import analyses, rebuilding, serve
+from .console import tell
+
+_INTERRUPTED = 130
+
+
+class _Parser(argparse.ArgumentParser):
+    """Takes `-5+3=` for a prompt, where argparse would take it for an option."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._negative_number_matcher = re.compile(r"-[^-a-zA-Z]")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _Parser(prog="cutaway", description="See how transformers reason.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (serve, analyses, rebuilding):
+        module.add_commands(commands)
+    arguments, unknown = parser.parse_known_args(argv)
+    if unknown and arguments.command is not serve.serve:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)} (put quotes round a prompt)")
+    arguments.passed_on = unknown
+    try:
+        return arguments.command(arguments)
+    except CutawayError as error:
+        if getattr(arguments, "json", False):
+            analyses.emit({"error": str(error)})
+        tell(f"cutaway: {error}")
+        return analyses.BAD_INPUT
+    except KeyboardInterrupt:
+        return _INTERRUPTED

@@ -1,0 +1,109 @@
+"""`train` and `study`: the commands that rebuild everything in `assets/`."""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from .. import examples
+from ..maze.request import MODELS, model_folder
+from ..maze.scores import STUDY_FILE
+from ..occam.request import heads_folder
+from ..runtime.catalogue import DEFAULT_MODEL, model_spec
+from ..runtime.device import best_device
+from ..runtime.records import write_record
+from ..runtime.settings import settings
+from .console import tell, with_progress
+
+
+def _checkpoints(arguments: argparse.Namespace) -> Path:
+    return arguments.checkpoints or settings().cache_folder / "checkpoints"
+
+
+def _train_maze(arguments: argparse.Namespace) -> int:
+    from ..maze.training.run import RECIPES, SaeRecipe, train_maze
+
+    for name in [arguments.model] if arguments.model else MODELS:
+        recipe = replace(RECIPES[name], steps=arguments.steps or RECIPES[name].steps)
+        out = arguments.out / name if arguments.out else model_folder(name)
+        work = train_maze(name, recipe, SaeRecipe(), out, _checkpoints(arguments), best_device())
+        tell(f"Wrote {with_progress(work)}")
+    return 0
+
+
+def _train_occam(arguments: argparse.Namespace) -> int:
+    from ..occam.training.run import OccamRecipe, train_occam
+    from ..runtime.models import language_models
+
+    out, checkpoints = (
+        arguments.out or heads_folder(model_spec(arguments.model)),
+        _checkpoints(arguments),
+    )
+    work = language_models.run(
+        arguments.model, lambda m: train_occam(m, OccamRecipe(), out, checkpoints)
+    )
+    tell(f"Wrote {with_progress(work)}")
+    return 0
+
+
+def _study_maze(arguments: argparse.Namespace) -> int:
+    from ..maze.study import study_mazes
+
+    study = with_progress(study_mazes(arguments.model or MODELS, arguments.cases, arguments.seed))
+    write_record(study, arguments.out)
+    for s in study.scores:
+        print(
+            f"{s.experiment:14} {s.model:6} {s.condition:18} {s.method:11}{s.rate:7.1%}  ({s.low:.1%} to {s.high:.1%})"
+        )
+    tell(f"Wrote {arguments.out}")
+    return 0
+
+
+def _study_examples(arguments: argparse.Namespace) -> int:
+    tell(f"Wrote {with_progress(examples.rebuild(arguments.out))}")
+    return 0
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def add_commands(commands: Any) -> None:
+    def add(group: Any, name: str, purpose: str, command: Any, out: Path | None = None) -> Any:
+        parser = group.add_parser(name, help=purpose, description=purpose)
+        parser.set_defaults(command=command)
+        parser.add_argument(
+            "--out", type=Path, default=out, help="write here, not over the shipped files"
+        )
+        return parser.add_argument
+
+    resuming = "where unfinished work is kept (default: the cache folder)"
+    train = commands.add_parser("train", help="rebuild weights").add_subparsers(required=True)
+    option = add(
+        train, "maze", "train a maze transformer, its SAE and its edge features", _train_maze
+    )
+    option("--model", choices=MODELS, help="default: both")
+    option("--steps", type=_positive)
+    option("--checkpoints", type=Path, help=resuming)
+    option = add(train, "occam", "train the switch and the decoder", _train_occam)
+    option("--model", default=DEFAULT_MODEL)
+    option("--checkpoints", type=Path, help=resuming)
+
+    study = commands.add_parser("study", help="rebuild stored results").add_subparsers(
+        required=True
+    )
+    option = add(
+        study, "maze", "measure the maze edits against their baselines", _study_maze, STUDY_FILE
+    )
+    option("--model", action="append", help="stan, terry or a folder (default: stan and terry)")
+    option("--cases", type=_positive, default=500, help="for each condition (default: 500)")
+    option("--seed", type=int, default=0)
+    add(
+        study,
+        "examples",
+        "rerun the examples that the pages open on",
+        _study_examples,
+        examples.FOLDER,
+    )

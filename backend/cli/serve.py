@@ -1,0 +1,45 @@
+"""`serve`: Streamlit in a fresh process, so that the code is loaded once and under one name."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from ..runtime.settings import ROOT, settings
+
+
+def streamlit_command(options: Sequence[str]) -> list[str]:
+    """Streamlit reads the `.streamlit/` beside `app.py`, wherever it is started from."""
+    addressed = "STREAMLIT_SERVER_ADDRESS" in os.environ or any(
+        option.startswith("--server.address") for option in options
+    )
+    loopback = [] if addressed else ["--server.address", "127.0.0.1"]
+    return [
+        sys.executable,
+        "-P",
+        "-m",
+        "streamlit",
+        "run",
+        str(ROOT / "app.py"),
+        *loopback,
+        *options,
+    ]
+
+
+def serve(arguments: argparse.Namespace) -> int:
+    settings()  # A fault in the settings file is reported here, not to the first visitor.
+    added = [*os.environ.get("CUTAWAY_MODELS", "").splitlines(), *arguments.model]
+    command = streamlit_command(arguments.passed_on)
+    os.execve(command[0], command, os.environ | {"CUTAWAY_MODELS": "\n".join(added)})
+
+
+def add_commands(commands: Any) -> None:
+    parser = commands.add_parser(
+        "serve",
+        help="start the app",
+        description="Start the app, on loopback unless --server.address is given. "
+        "Other options, such as --server.port, go to Streamlit.",
+    )
+    parser.add_argument("--model", action="append", default=[], help="offer this model too")
+    parser.set_defaults(command=serve)

@@ -1,0 +1,140 @@
+"""Whole journeys in Chromium, on the real models."""
+
+import re
+from dataclasses import replace
+from urllib.parse import urlencode
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from backend import examples
+from backend.focality import FocalityRequest, analyse
+from backend.maze.exchange import edge_name, read_edge, read_maze
+from backend.maze.tokens import CELL_OF
+from backend.runtime.links import to_link
+from backend.runtime.work import finish
+
+HOOK = "#######\n#S    #\n##### #\n#E    #\n# #####\n#     #\n#######"
+
+
+def type_prompt(page, text):
+    box = page.get_by_label("press Enter to run")
+    box.fill(text)
+    box.press("Enter")
+
+
+def drawn_path(page, name="model"):
+    cells = page.locator(f'.st-key-board [data-path="{name}"]').get_attribute("data-cells")
+    return [CELL_OF[token] for token in cells.split()]
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def expect_edits(page, count):
+    expect(page.locator('.st-key-board .maze polyline[stroke="#CC79A7"]')).to_have_count(count)
+
+
+def test_focality_draws_the_typed_prompts_interactions(page, address):
+    page.goto(address)
+    page.get_by_role("link", name="Type a prompt").click()
+    expect(page.get_by_text("A stored run")).to_be_visible()
+    type_prompt(page, "So 61 minus 9 is ")
+    expect(page.get_by_text("A live run")).to_be_visible()
+    expect(page.locator('[data-note="operand"]')).to_have_text(["61", "9"])
+    expect(page.locator('[data-note="operator"]')).to_have_text(["minus"])
+    expected = finish(analyse(FocalityRequest("So 61 minus 9 is ")))
+    expect(page.locator('[data-note="model\'s answer"]')).to_have_text(expected.measurement.answer)
+    expect(page.locator(".st-key-by-order .ytick")).to_have_count(5)
+    for key, values in (("by-type", expected.by_type), ("by-order", expected.by_order)):
+        plot = page.locator(f".st-key-{key} .js-plotly-plot")
+        drawn = np.array(plot.evaluate("p => p._fullData[0].z.map(row => [...row].slice(1, 31))"))
+        assert 2**drawn == pytest.approx(values[1:].T, rel=1e-2)
+
+
+def test_occam_streams_a_reply_and_draws_the_network_at_a_clicked_token(page, address):
+    page.goto(f"{address}/occam")
+    type_prompt(page, "<b>Sum</b>: $5 + $3 is easy, but 90417 * 663 =")
+    streaming = page.locator(".reply .computed:not([data-pick])")
+    expect(streaming.first).to_have_text("59946471")
+    expect(page.get_by_text("A live run")).to_be_visible()
+    expect(page.locator(".reply .given")).to_contain_text("<b>Sum</b>: $5 + $3")
+    computed, own = page.locator(".reply .computed").first, page.locator(".reply .token").first
+    colours = [
+        token.evaluate("e => getComputedStyle(e).backgroundColor") for token in (computed, own)
+    ]
+    assert colours[0] != colours[1]
+    own.click()
+    expect(page.get_by_text("the model wrote its own token")).to_be_visible()
+    computed.click()
+    expect(page.get_by_text("OccamNet wrote")).to_contain_text("59946471")
+    expect(page.locator(".st-key-network")).to_contain_text(re.compile("90417.*663.*59946471"))
+    expect(page.locator(".st-key-ranking .annotation")).to_have_count(4)
+
+
+def test_clicking_a_wall_moves_the_path_beside_the_attention(page, address):
+    page.goto(f"{address}/maze")
+    maze, before = examples.MAZE.original, drawn_path(page)
+    wall = next(edge for edge in maze.suggestions() if edge not in maze.passages)
+    page.locator(f'[data-pick="{edge_name(wall)}"]').click()
+    expect_edits(page, 1)
+    assert drawn_path(page, "original") == before != drawn_path(page)
+    assert maze.toggled([wall]).is_shortest(drawn_path(page))
+    expect(page.get_by_text("After edits. Next")).to_be_visible()
+    expect(page.frame_locator("iframe").locator("canvas").first).to_be_visible()
+
+    after = drawn_path(page)
+    page.reload()
+    expect_edits(page, 1)
+    assert drawn_path(page) == after
+
+
+def test_editing_by_touch_keyboard_and_quick_clicks_with_undo_and_reset(page, address):
+    page.goto(f"{address}/maze")
+    page.locator('[data-pick="0,0:0,1"]').tap()
+    expect_edits(page, 1)
+    page.locator('[data-pick="0,0:0,1"]').focus()
+    for key in ("ArrowRight", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    expect_edits(page, 2)
+    expect(page.locator('[data-pick="0,1:0,2"]')).to_be_focused()
+    for name in ("3,3:3,4", "4,0:5,0", "2,2:3,2"):
+        page.locator(f'[data-pick="{name}"]').dispatch_event("click")
+    expect_edits(page, 5)
+    button(page, "Undo").click()
+    expect_edits(page, 4)
+    button(page, "Reset").click()
+    expect_edits(page, 0)
+    page.get_by_text("Suggest").click()
+    expect(page.locator(".hint")).to_have_count(len(examples.MAZE.original.suggestions()))
+    page.locator('[data-pick="2,3"]').click()
+    expect(page.locator('[data-path="true"]')).to_have_attribute(
+        "data-cells", re.compile(r"\(2,3\)$")
+    )
+
+
+def test_a_maze_is_uploaded_cut_in_two_and_exported(page, address, tmp_path):
+    (tmp_path / "hook.txt").write_text(HOOK, encoding="utf-16")
+    page.goto(f"{address}/maze")
+    page.get_by_test_id("stPopoverButton").click()
+    page.get_by_role("tab", name="Paste or upload").click()
+    page.locator("input[type=file]").set_input_files(tmp_path / "hook.txt")
+    expect(page.locator(".st-key-board .edge")).to_have_count(12)
+    page.locator('[data-pick="0,1:0,2"]').dispatch_event("click")
+    expect(page.get_by_text("The target is unreachable")).to_be_visible()
+    page.get_by_role("tab", name="Export").click()
+    with page.expect_download() as download:
+        button(page, "Download as tokens").click()
+    assert read_maze(download.value.path().read_text()) == read_maze(HOOK).toggled(
+        [read_edge("0,1:0,2")]
+    )
+
+
+def test_a_link_opens_stans_circuit_and_a_head_can_be_silenced(page, address):
+    page.goto(f"{address}/maze?{urlencode(to_link(replace(examples.MAZE, model='stan')))}")
+    expect(page.get_by_text("A live run of Stan")).to_be_visible()
+    page.get_by_role("tab", name="Circuit").click()
+    page.locator(".st-key-ablated").get_by_text("1", exact=True).click()
+    expect(page.get_by_text("are solved with the head")).to_be_visible()

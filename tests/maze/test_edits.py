@@ -1,0 +1,149 @@
+import random
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from backend.maze import MazeRequest, ablate, attend, solve, trace_circuit
+from backend.maze.cases import decisive_case
+from backend.maze.dictionary import load_dictionary
+from backend.maze.exchange import as_tokens
+from backend.maze.grid import lattice, random_maze
+from backend.maze.request import METHODS, MODELS, model_folder
+from backend.maze.scores import load_study
+from backend.maze.solver import load_solver
+from backend.maze.study import decode_edited, study_mazes
+from backend.maze.tokens import VOCABULARY
+from backend.runtime.errors import ModelError
+from backend.runtime.work import finish
+
+both_models = pytest.mark.parametrize("model", MODELS)
+
+
+def edited_request(model, add=True, **options):
+    case = decisive_case(random.Random(3), add, loops=1)
+    return MazeRequest(as_tokens(case.maze), model, **options).toggling(case.toggles[0])
+
+
+@both_models
+def test_shipped_models_solve_fresh_mazes(model):
+    rng = random.Random("fresh")
+    mazes = [random_maze(rng, 5) for _ in range(200)]
+    decoded = load_solver(model).model.decode(mazes)
+    assert np.mean([path.solves(maze) for path, maze in zip(decoded, mazes, strict=True)]) >= 0.95
+    assert load_dictionary(model).identified >= 57
+
+
+@both_models
+def test_a_shipped_folder_runs_in_plain_transformers_with_no_mask(model):
+    solution = finish(solve(edited_request(model)))
+    tokenizer = AutoTokenizer.from_pretrained(model_folder(model))
+    prompt = tokenizer(" ".join(solution.tokens), return_tensors="pt")
+    network = AutoModelForCausalLM.from_pretrained(model_folder(model))
+    written = network.generate(prompt.input_ids, max_new_tokens=41, do_sample=False)
+    assert tokenizer.convert_ids_to_tokens(written[0]) == [
+        *solution.tokens,
+        *solution.before.tokens,
+    ]
+
+
+@pytest.mark.parametrize("add", [True, False])
+def test_feature_edits_move_the_path_to_the_edited_mazes(add):
+    rng = random.Random("moved")
+    cases = [decisive_case(rng, add, loops=int(not add)) for _ in range(80)]
+    decoded = decode_edited(load_solver("terry"), cases, "features")
+    assert np.mean([path.solves(c.edited) for path, c in zip(decoded, cases, strict=True)]) >= 0.7
+
+
+@pytest.mark.parametrize("add", [True, False])
+def test_a_feature_edit_keeps_the_tokens_and_adds_exactly_the_latents_it_reports(add):
+    request = edited_request("terry", add, strength=0.5)
+    solution, decoder = finish(solve(request)), load_solver("terry").editor.sae.decoder.numpy()
+    (edit,) = solution.edits
+    expected = np.zeros_like(solution.change)
+    expected[edit.positions[0]] = sum(
+        (c.after - c.before) * decoder[c.latent] for c in edit.latents
+    )
+    assert " ".join(solution.tokens) == request.maze + " <PATH_START>"
+    assert solution.change == pytest.approx(expected, abs=1e-4)
+
+
+def test_an_edit_of_no_strength_changes_nothing():
+    solution = finish(solve(edited_request("terry", strength=0)))
+    assert not solution.change.any()
+    assert solution.after == solution.before
+
+
+def test_random_latents_match_the_edits_place_and_norm():
+    real, fake = (
+        finish(solve(edited_request("terry", method=m))).edits[0] for m in ("features", "random")
+    )
+    assert (fake.positions, fake.norm) == (real.positions, pytest.approx(real.norm, rel=1e-4))
+    assert not {c.latent for c in fake.latents} & {c.latent for c in real.latents}
+
+
+@both_models
+@pytest.mark.parametrize("method", ["features", "token"])
+def test_every_edge_can_be_toggled_at_once(model, method):
+    request = replace(edited_request(model), add=(), method=method)
+    for edge in lattice(6):
+        request = request.toggling(edge)
+    assert len({(e.added, e.positions) for e in finish(solve(request)).edits}) == 60
+
+
+@both_models
+@pytest.mark.parametrize("method", METHODS)
+def test_transformerlens_sees_the_same_edited_run(model, method):
+    solution = finish(solve(edited_request(model, method=method)))
+    for view, decoded in zip(
+        finish(attend(solution)), (solution.before, solution.after), strict=True
+    ):
+        chosen = [VOCABULARY[index] for index in view.next_token.argmax(1)]
+        assert tuple(chosen[: len(decoded.tokens)]) == decoded.tokens
+        assert view.patterns.sum(-1) == pytest.approx(1, abs=1e-4)
+
+
+@both_models
+def test_ov_magnitudes_match_the_raw_weights(model):
+    solver = load_solver(model).model
+    block, cells = solver.blocks[0], solver.network.get_input_embeddings().weight[:36]
+    if solver.rotary:
+        value = block.attention.query_key_value.weight.view(2, 3, 48, 96)[:, 2].mT
+        normed, out = (
+            block.input_layernorm(cells),
+            block.attention.dense.weight.T.reshape(2, 48, 96),
+        )
+    else:
+        value = block.attn.c_attn.weight[:, 192:].view(96, 2, 48).transpose(0, 1)
+        normed, out = block.ln_1(cells), block.attn.c_proj.weight.view(2, 48, 96)
+    expected = torch.linalg.norm(normed @ value @ out, dim=-1).view(2, 6, 6).numpy()
+    assert finish(trace_circuit(model)).ov_norm == pytest.approx(expected, rel=1e-3)
+
+
+def test_ablating_a_head_breaks_things_and_leaves_no_hook_behind():
+    request = edited_request("terry")
+    before = finish(solve(request))
+    found = finish(ablate(request, 0))
+    assert found.solved_ablated < found.solved_intact
+    assert min(found.recognised.values()) < 0.5
+    assert finish(solve(request)).after == before.after
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "sae.safetensors", "dictionary.json"])
+def test_a_missing_file_says_how_to_get_it_back(tmp_path, name):
+    folder = shutil.copytree(model_folder("terry"), tmp_path / "copy")
+    (folder / name).unlink()
+    with pytest.raises(ModelError, match=f"{name} is missing.*cutaway train maze"):
+        finish(solve(edited_request(str(folder))))
+
+
+def test_the_stored_study_has_every_condition_that_the_command_measures():
+    def conditions(study):
+        return {(s.experiment, s.condition, s.method) for s in study.scores}
+
+    stored = load_study()
+    assert conditions(stored) == conditions(finish(study_mazes(["terry"], count=2)))
+    assert min(score.cases for score in stored.scores) >= 500

@@ -1,0 +1,47 @@
+import random
+from itertools import islice
+
+import torch
+
+from backend.maze import MazeRequest, solve
+from backend.maze.request import seeded_maze
+from backend.maze.training.batches import fresh_batch
+from backend.maze.training.export import standard_model
+from backend.maze.training.loop import Recipe, Trainer
+from backend.maze.training.network import Network, Shape
+from backend.maze.training.run import SaeRecipe, train_maze
+from backend.runtime.work import finish
+
+CPU = torch.device("cpu")
+SMALL = Recipe(Shape(rotary=True, width=32, layers=2, mlp_width=32), steps=6, mazes=4)
+
+
+def test_a_packed_question_gets_what_the_exported_model_gives_it_alone():
+    torch.manual_seed(0)
+    for rotary in (True, False):
+        network = Network(Shape(rotary))
+        for parameter in network.parameters():
+            torch.nn.init.normal_(parameter, std=0.3)
+        batch = fresh_batch(random.Random(0), 5, 1)
+        alone = (batch.question[0] == 0) | (batch.question[0] == 2)
+        packed = network.unembed(network.plain(batch)[0][0])[alone[batch.kept[0]]]
+        exported = standard_model(network)(batch.tokens[:, alone]).logits[0, batch.kept[0][alone]]
+        torch.testing.assert_close(exported, packed, atol=1e-3, rtol=1e-3)
+
+
+def test_interrupted_training_ends_on_the_same_weights(tmp_path):
+    whole, resumed = Trainer(SMALL, CPU), Trainer(SMALL, CPU)
+    list(whole.run(tmp_path / "whole"))
+    list(islice(Trainer(SMALL, CPU).run(tmp_path / "parts", save_every=2), 3))
+    assert [report.step for report in resumed.run(tmp_path / "parts")] == [3, 4, 5, 6]
+    torch.testing.assert_close(resumed.network.state_dict(), whole.network.state_dict())
+
+
+def test_a_freshly_trained_folder_can_be_edited(tmp_path):
+    sae = SaeRecipe(latents=64, sparsities=(4,), steps=60, mazes=40)
+    folder = finish(
+        train_maze("terry", SMALL, sae, tmp_path / "out", tmp_path / "checkpoints", CPU)
+    )
+    request = MazeRequest(seeded_maze(0, 4, 0), str(folder)).toggling(((0, 0), (0, 1)))
+    assert len(finish(solve(request)).edits) == 1
+    assert "Aids in training" in (folder / "README.md").read_text("utf-8")

@@ -1,0 +1,95 @@
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from backend import examples
+from backend.runtime import download
+from backend.runtime.links import to_link
+from backend.runtime.settings import ROOT
+
+
+def opened(page, tab="Edits", **link):
+    app = AppTest.from_file(ROOT / "app.py", default_timeout=180).switch_page(f"pages/{page}.py")
+    app.query_params.update(link)
+    app.session_state["maze-tab"] = tab
+    assert not app.run().exception
+    return app
+
+
+def labelled(widgets, label):
+    return next(widget for widget in widgets if widget.label.startswith(label))
+
+
+def captions(app):
+    return " ".join(caption.value for caption in app.caption)
+
+
+@pytest.mark.parametrize("page", ["focality", "occam", "maze"])
+def test_each_explorer_opens_on_an_example_marked_as_stored(page):
+    assert "A stored run" in captions(opened(page))
+
+
+@pytest.mark.parametrize("page", ["focality", "occam"])
+def test_a_refused_prompt_stays_in_its_box(page):
+    app = opened(page)
+    app.text_input[0].set_value("9" * 2001).run()
+    assert "the limit is 2,000" in app.error[0].value
+    assert app.text_input[0].value == "9" * 2001
+
+
+def test_too_many_variables_can_be_frozen_with_one_click(tiny, configure):
+    model = tiny()
+    configure(f"models = ['{model}']\ndevice = 'cpu'")
+    app = opened("focality", prompt="a b c d e f g h i j k l 1 + 2 =", model=model)
+    assert "15 variables; the limit is 12" in app.error[0].value
+    labelled(app.button, "Freeze").click().run()
+    assert not app.error
+    assert len(app.get("plotly_chart")) == 2
+
+
+def test_a_costly_link_asks_before_it_runs():
+    app = opened("focality", prompt="a b c d e f g h i j k l = ")
+    assert "will take about" in app.info[0].value
+    assert not app.get("plotly_chart")
+
+
+@pytest.mark.parametrize(
+    ("page", "example"), [("focality", examples.FOCALITY), ("maze", examples.MAZE)]
+)
+def test_a_link_cannot_name_a_model_that_is_not_offered(page, example, tmp_path):
+    app = opened(page, **to_link(example) | {"model": str(tmp_path)})
+    assert "does not offer" in app.error[0].value
+
+
+def test_a_damaged_link_says_so_and_offers_a_fresh_start():
+    app = opened("maze", maze="#")
+    assert "This link cannot be opened" in app.error[0].value
+    app.session_state["maze-tab"] = "Edits"
+    assert "A stored run" in captions(labelled(app.button, "Start afresh").click().run())
+
+
+def test_a_failed_download_leaves_the_other_pages_working(configure, monkeypatch):
+    def offline(*_, **__):
+        raise ConnectionError
+
+    monkeypatch.setattr(download, "snapshot_download", offline)
+    configure("models = ['lab/absent']")
+    app = opened("focality", prompt="1 + 2 =", model="lab/absent")
+    assert "could not be downloaded" in app.error[0].value
+    assert "A live run" in captions(opened("maze", **to_link(examples.MAZE) | {"model": "stan"}))
+
+
+def test_a_bad_pasted_maze_keeps_its_text_and_the_board():
+    app = opened("maze")
+    app.text_area("pasted").set_value("###\n#S#\n###")
+    labelled(app.button, "Load").click().run()
+    assert "no target" in app.error[0].value
+    assert app.text_area("pasted").value == "###\n#S#\n###"
+    assert "A stored run" in captions(app)
+
+
+@pytest.mark.parametrize("tab", ["Attention", "Edits", "Circuit", "Features", "Study"])
+def test_every_maze_tab_runs_on_an_edited_maze(tab):
+    request = examples.MAZE.toggling(((0, 0), (0, 1))).toggling(((2, 2), (3, 2)))
+    app = opened("maze", tab, **to_link(request) | {"model": "stan"})
+    assert not app.error
+    assert app.tabs and next(found for found in app.tabs if found.label == tab).caption

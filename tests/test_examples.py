@@ -1,0 +1,54 @@
+import subprocess
+import sys
+
+import pytest
+
+from backend import examples
+from backend.focality import Analysis
+from backend.maze import Solution
+from backend.occam import Generation
+from backend.runtime.settings import ROOT
+from backend.runtime.work import finish
+
+
+def test_stored_examples_are_what_the_code_gives_today(tmp_path):
+    finish(examples.rebuild(tmp_path))
+    old, new = (
+        [examples.stored(k, f) for k in (Analysis, Generation, Solution)]
+        for f in (examples.FOLDER, tmp_path)
+    )
+    assert [result.request for result in old] == [examples.FOCALITY, examples.OCCAM, examples.MAZE]
+    assert old[0].values == pytest.approx(new[0].values, abs=1e-4)
+    assert (old[0].tokens, old[0].measurement.answer) == (new[0].tokens, new[0].measurement.answer)
+    assert old[1].reply == new[1].reply
+    assert [s.switch for s in old[1].steps] == pytest.approx(
+        [s.switch for s in new[1].steps], abs=1e-3
+    )
+    assert (old[2].before, old[2].after) == (new[2].before, new[2].after)
+    assert old[2].change == pytest.approx(new[2].change, abs=1e-3)
+
+
+def python(code):
+    return subprocess.run(
+        [sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True
+    ).stdout
+
+
+def test_pages_draw_their_stored_examples_without_torch():
+    code = """
+import sys
+from streamlit.testing.v1 import AppTest
+for page in ("home", "focality", "occam", "maze"):
+    app = AppTest.from_file("app.py", default_timeout=60).switch_page(f"pages/{page}.py")
+    app.session_state["maze-tab"] = "Edits"
+    assert not app.run().exception and not app.error, page
+print("torch" in sys.modules)
+"""
+    assert python(code).strip() == "False"
+
+
+def test_the_backend_never_imports_streamlit_and_maze_training_needs_no_transformerlens():
+    sources = [path.read_text("utf-8") for path in (ROOT / "backend").rglob("*.py")]
+    assert not any("import streamlit" in text or "from streamlit" in text for text in sources)
+    code = "import sys, backend.maze.training.run, backend.maze.study; print('transformer_lens' in sys.modules)"
+    assert python(code).strip() == "False"
