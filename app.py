@@ -2,12 +2,7 @@
 
 import streamlit as st
 
-st.navigation(
-    [
-        st.Page("pages/home.py", title="Cutaway", icon=":material/home:", default=True),
-        st.Page("pages/focality.py", title="Focality", icon=":material/grid_on:"),
-        st.Page("pages/occam.py", title="OccamLLM", icon=":material/function:"),
-        st.Page("pages/maze.py", title="Maze", icon=":material/route:"),
-    ],
-    position="top",
-).run()
+from pages.parts.frame import PAGES
+
+pages = [st.Page(f"pages/{name}.py", title=title) for name, (title, _) in PAGES.items()]
+st.navigation(pages, position="hidden").run()  # Each page draws the links itself.

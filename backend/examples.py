@@ -12,26 +12,26 @@ from .runtime.work import Work
 T = TypeVar("T")
 
 FOCALITY = focality.FocalityRequest("How much is 2 plus 4? Answer is ")
-OCCAM = occam.OccamRequest(
-    "A crate holds 1,375 bolts. We ship 248 crates, so 1375 × 248 =", max_tokens=24
-)
-MAZE_SEED = 1
+OCCAM = occam.OccamRequest("We ship 248 crates of 1,375 bolts, so 248 × 1375 =", max_tokens=24)
+MAZE_SEED = 4
 MAZE = maze.MazeRequest(seeded_maze(MAZE_SEED, size=6, loops=1))
+EDITED_MAZE = MAZE.toggling(((3, 0), (3, 1)))
 
 FOLDER = ASSETS / "examples"
 
 
-def _path(kind: type, folder: Path) -> Path:
-    return folder / f"{kind.__name__.lower()}.json"
-
-
-def stored(kind: type[T], folder: Path = FOLDER) -> T:
+def stored(kind: type[T], name: str = "", folder: Path = FOLDER) -> T:
     """The stored `Analysis`, `Generation` or `Solution`."""
-    return read_record(kind, _path(kind, folder), "study examples")
+    return read_record(kind, folder / f"{name or kind.__name__.lower()}.json", "study examples")
 
 
 def rebuild(folder: Path = FOLDER) -> Work[Path]:
-    for work in (focality.analyse(FOCALITY), occam.generate(OCCAM), maze.solve(MAZE)):
-        result = yield from work
-        write_record(result, _path(type(result), folder))
+    runs: dict[str, Work[object]] = {
+        "analysis": focality.analyse(FOCALITY),
+        "generation": occam.generate(OCCAM),
+        "solution": maze.solve(MAZE),
+        "edited": maze.solve(EDITED_MAZE),
+    }
+    for name, work in runs.items():
+        write_record((yield from work), folder / f"{name}.json")
     return folder

@@ -33,7 +33,7 @@ with occam:
 with maze:
     st.subheader("Maze", anchor=False)
     with explained_errors():
-        picture(solution_svg(examples.stored(Solution), clickable=False), "maze")
+        picture(solution_svg(examples.stored(Solution, "edited"), clickable=False), "maze")
     st.write("Open a wall inside the model's mind, not in its input, and see its path move.")
     st.page_link("pages/maze.py", label="**Edit a maze**", icon=":material/arrow_forward:")
 

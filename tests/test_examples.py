@@ -14,7 +14,7 @@ from backend.runtime.work import finish
 def test_stored_examples_are_what_the_code_gives_today(tmp_path):
     finish(examples.rebuild(tmp_path))
     old, new = (
-        [examples.stored(k, f) for k in (Analysis, Generation, Solution)]
+        [examples.stored(k, folder=f) for k in (Analysis, Generation, Solution)]
         for f in (examples.FOLDER, tmp_path)
     )
     assert [result.request for result in old] == [examples.FOCALITY, examples.OCCAM, examples.MAZE]
@@ -24,8 +24,10 @@ def test_stored_examples_are_what_the_code_gives_today(tmp_path):
     assert [s.switch for s in old[1].steps] == pytest.approx(
         [s.switch for s in new[1].steps], abs=1e-3
     )
+    edited = [examples.stored(Solution, "edited", folder) for folder in (examples.FOLDER, tmp_path)]
+    assert (edited[0].request, edited[0].after) == (edited[1].request, edited[1].after)
+    assert edited[0].change == pytest.approx(edited[1].change, abs=1e-3)
     assert (old[2].before, old[2].after) == (new[2].before, new[2].after)
-    assert old[2].change == pytest.approx(new[2].change, abs=1e-3)
 
 
 def python(code):

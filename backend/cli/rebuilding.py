@@ -52,9 +52,7 @@ def _study_maze(arguments: argparse.Namespace) -> int:
     study = with_progress(study_mazes(arguments.model or MODELS, arguments.cases, arguments.seed))
     write_record(study, arguments.out)
     for s in study.scores:
-        print(
-            f"{s.experiment:14} {s.model:6} {s.condition:18} {s.method:11}{s.rate:7.1%}  ({s.low:.1%} to {s.high:.1%})"
-        )
+        print(f"{s.experiment:14} {s.model:6} {s.condition:18} {s.method:11} {s}")
     tell(f"Wrote {arguments.out}")
     return 0
 

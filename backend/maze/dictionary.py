@@ -27,17 +27,16 @@ class Split:
     """A node of a decision tree. Each branch is another node, or the verdict."""
 
     latent: int
-    threshold: float
-    below: "Split | bool"
-    above: "Split | bool"
+    silent: "Split | bool"
+    firing: "Split | bool"
 
 
 def recognises(tree: Split | bool, latents: np.ndarray) -> np.ndarray:
     """The tree's verdict on each row of `latents` [row, latent]."""
     if isinstance(tree, bool):
         return np.full(len(latents), tree)
-    above = latents[:, tree.latent] > tree.threshold
-    return np.where(above, recognises(tree.above, latents), recognises(tree.below, latents))
+    fires = latents[:, tree.latent] > 0
+    return np.where(fires, recognises(tree.firing, latents), recognises(tree.silent, latents))
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class EdgeFeature:
     balanced_accuracy: float
     """On mazes that the tree was not fitted to."""
     levels: dict[int, float]
-    """The edge's latents: those that fire where its tree says yes, at their mean there."""
+    """The edge's latents: those that fire where its tree recognises it, at their mean there."""
     probe: Array
     """[width]: a linear probe's direction, as long as the edge's distance from the mean."""
 

@@ -1,16 +1,17 @@
 """Figures of the maze models' insides, and of the study."""
 
 import math
+from html import escape
 
 import numpy as np
 import plotly.graph_objects as go
 
 from ..runtime.palette import BASELINE, EDIT, FOCUS, MEASURE, TRUTH
-from ..runtime.plots import chip, chips, titled
+from ..runtime.plots import chip, chips, shares, shares_figure, titled
 from .dictionary import Dictionary, Split
 from .request import METHODS
 from .results import Attention, Circuit, Firing
-from .scores import Experiment, Score, Study
+from .scores import Experiment, Study
 
 QUESTIONS: dict[Experiment, str] = {
     "solving": "How often is the path exactly right?",
@@ -34,35 +35,15 @@ _MARKERS = {
 _HEAD_PATTERNS = ("", "/", ".", "x")
 
 
-def _points(method: str, scores: list[Score]) -> go.Scatter:
-    colour, symbol = _MARKERS[method]
-    return go.Scatter(
-        x=[[s.model.title() for s in scores], [s.condition for s in scores]],
-        y=[s.rate for s in scores],
-        error_y={
-            "array": [s.high - s.rate for s in scores],
-            "arrayminus": [s.rate - s.low for s in scores],
-        },
-        text=[f"{s.successes} of {s.cases}, {s.low:.1%} to {s.high:.1%}" for s in scores],
-        hovertemplate="%{y:.1%}: %{text}",
-        name=METHOD_NAMES[method],
-        mode="markers",
-        marker={"color": colour, "symbol": symbol, "size": 9},
-        offsetgroup=method,
-    )
-
-
 def experiment(study: Study, name: Experiment) -> go.Figure:
-    scores = sorted((s for s in study.scores if s.experiment == name), key=lambda s: s.model)
-    methods = [method for method in _MARKERS if any(s.method == method for s in scores)]
-    figure = go.Figure([_points(m, [s for s in scores if s.method == m]) for m in methods])
-    titled(figure, QUESTIONS[name], 360, y="Same path" if name == "irrelevant" else "Shortest path")
-    return figure.update_layout(
-        scattermode="group",
-        scattergap=0.5,
-        yaxis={"range": [-0.04, 1.04], "tickformat": ".0%"},
-        legend={"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom"},
-    )
+    traces = []
+    for method, marker in _MARKERS.items():
+        found = (s for s in study.scores if (s.experiment, s.method) == (name, method))
+        if scores := sorted(found, key=lambda s: s.model):
+            x = [[s.model.title() for s in scores], [s.condition for s in scores]]
+            traces.append(shares(x, scores, METHOD_NAMES[method], *marker))
+    measure = "Same path" if name == "irrelevant" else "Shortest path"
+    return shares_figure(traces, QUESTIONS[name], "", measure)
 
 
 def experiment_reading(study: Study, name: Experiment) -> str:
@@ -123,16 +104,24 @@ def tree_text(tree: Split | bool, indent: str = "") -> str:
     if isinstance(tree, bool):
         return f"{indent}{'this edge' if tree else 'another edge'}\n"
     return (
-        f"{indent}if latent {tree.latent} > {tree.threshold:.3g}:\n{tree_text(tree.above, indent + '    ')}"
-        f"{indent}else:\n{tree_text(tree.below, indent + '    ')}"
+        f"{indent}if latent {tree.latent} fires:\n{tree_text(tree.firing, indent + '    ')}"
+        f"{indent}else:\n{tree_text(tree.silent, indent + '    ')}"
     )
 
 
-def patterns_html(attention: Attention, layer: int) -> str:
-    """CircuitsVis, with its script inline so that the browser asks no other host for it."""
-    from circuitsvis.attention import attention_patterns
+def pattern_html(attention: Attention, layer: int, head: int) -> str:
+    """CircuitsVis, with its script inline so that the browser asks no other host for it.
 
+    The sandbox gives it a browser process of its own, where it cannot hold up clicks on the maze.
+    """
+    from circuitsvis.attention import attention_pattern
+
+    labels, patterns = attention.by_edge(layer)
     # CircuitsVis writes tokens into a script as they are, so none may hold an angle bracket.
-    tokens = [f"{token} ".replace("<", "‹").replace(">", "›") for token in attention.tokens]
-    view = attention_patterns(tokens, attention.patterns[layer].astype(float).round(3)).local_src
-    return f'<body style="background:#fff;color:#222;font:14px sans-serif">{view}</body>'
+    labels = [label.replace("<", "‹").replace(">", "›") for label in labels]
+    view = attention_pattern(labels, patterns[head].astype(float).round(3)).local_src
+    page = f'<body style="background:#fff;color:#222;font:14px sans-serif">{view}</body>'
+    return (
+        '<body style="margin:0"><iframe sandbox="allow-scripts" title="Attention patterns" '
+        f'style="display:block;width:100%;height:100vh;border:0" srcdoc="{escape(page)}"></iframe>'
+    )

@@ -4,6 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from ..runtime.records import Array
 from .exchange import edge_name
 from .grid import Cell, Edge, Maze
@@ -139,6 +141,21 @@ class Attention:
             elif self.tokens[key] in CELL_OF:
                 on_cells[CELL_OF[self.tokens[key]]] += weight
         return on_cells, on_edges
+
+    def by_edge(self, layer: int) -> tuple[list[str], np.ndarray]:
+        """Labels and patterns [head, query, key], with each edge's tokens as one.
+
+        An edge reads as its last token does, and is read as much as all of its tokens together.
+        """
+        groups: dict[Edge | int, list[int]] = defaultdict(list)
+        for position in range(len(self.tokens)):
+            groups[self.edge_at.get(position, position)].append(position)
+        order = sorted(groups, key=lambda group: groups[group][-1])
+        rows = self.patterns[layer][:, [groups[group][-1] for group in order]]
+        labels = [
+            self.tokens[g] if isinstance(g, int) else "–".join(map(cell_token, g)) for g in order
+        ]
+        return labels, np.stack([rows[..., groups[group]].sum(-1) for group in order], axis=-1)
 
     def likely_next(self, step: int) -> dict[str, float]:
         """The next tokens that have at least 1%, likeliest first."""

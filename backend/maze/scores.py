@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ..runtime.intervals import Proportion
 from ..runtime.records import read_record
 from ..runtime.settings import ASSETS
 
@@ -12,20 +13,11 @@ Experiment = Literal["solving", "one edit", "equal length", "several edits", "ir
 
 
 @dataclass(frozen=True)
-class Score:
+class Score(Proportion):
     experiment: Experiment
     model: str
     condition: str
     method: str
-    successes: int
-    cases: int
-    low: float
-    high: float
-    """With `low`, the 95% Wilson interval."""
-
-    @property
-    def rate(self) -> float:
-        return self.successes / self.cases
 
 
 @dataclass(frozen=True)

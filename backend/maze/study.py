@@ -6,11 +6,10 @@ filtered by whether the model solves them, and all models and methods see the sa
 
 import random
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import partial
 
-from scipy.stats import binomtest
-
+from ..runtime.intervals import Proportion
 from ..runtime.work import Progress, Work
 from .cases import Case, crowded_case, decisive_case, irrelevant_case
 from .grid import GRID, random_maze
@@ -75,7 +74,7 @@ def decode_edited(solver: Solver, cases: Sequence[Case], method: Method) -> list
     return solver.model.decode(mazes, changes)
 
 
-def _successes(solver: Solver, cases: Sequence[Case], method: str, unchanged: bool) -> int:
+def _successes(solver: Solver, cases: Sequence[Case], method: str, unchanged: bool) -> list[bool]:
     if method == "none":
         decoded = solver.model.decode([case.maze for case in cases])
     elif method == "irrelevant":
@@ -86,13 +85,13 @@ def _successes(solver: Solver, cases: Sequence[Case], method: str, unchanged: bo
         decoded = decode_edited(solver, cases, method)  # type: ignore[arg-type]
     if unchanged:
         before = solver.model.decode([case.maze for case in cases])
-        return sum(old == new for old, new in zip(before, decoded, strict=True))
-    return sum(path.solves(case.edited) for path, case in zip(decoded, cases, strict=True))
+        return [old == new for old, new in zip(before, decoded, strict=True)]
+    return [path.solves(case.edited) for path, case in zip(decoded, cases, strict=True)]
 
 
 def study_mazes(models: Sequence[str], count: int, seed: int = 0) -> Work[Study]:
     trials, scores = list(_trials()), []
-    measured: dict[object, int] = {}
+    measured: dict[object, list[bool]] = {}
     for index, trial in enumerate(trials):
         rng = random.Random(f"study {seed}")
         cases = tuple(trial.draw(rng) for _ in range(count))
@@ -105,8 +104,7 @@ def study_mazes(models: Sequence[str], count: int, seed: int = 0) -> Work[Study]
                 if key not in measured:
                     unchanged = trial.experiment == "irrelevant"
                     measured[key] = _successes(load_solver(model), cases, method, unchanged)
-                interval = binomtest(measured[key], count).proportion_ci(method="wilson")
-                low, high = (round(float(end), 4) for end in interval)
+                successes, total, low, high = astuple(Proportion.of(measured[key]))
                 named = trial.experiment, model, trial.condition, method
-                scores.append(Score(*named, measured[key], count, low, high))
+                scores.append(Score(successes, total, low, high, *named))
     return Study(tuple(scores))

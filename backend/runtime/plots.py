@@ -1,9 +1,11 @@
 """What every figure has in common."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 
 import plotly.graph_objects as go
+
+from .intervals import Proportion
 
 
 def titled(figure: go.Figure, question: str, height: int, x: str = "", y: str = "") -> go.Figure:
@@ -13,6 +15,36 @@ def titled(figure: go.Figure, question: str, height: int, x: str = "", y: str = 
         margin={"l": 8, "r": 8, "t": 36 if question else 4, "b": 8},
         xaxis={"title": x, "automargin": True},
         yaxis={"title": y, "automargin": True},
+    )
+
+
+def shares(
+    x: object, measured: Sequence[Proportion], name: str, colour: str, symbol: str
+) -> go.Scatter:
+    """Points with their intervals, set side by side with other traces at the same `x`."""
+    return go.Scatter(
+        x=x,
+        y=[share.rate for share in measured],
+        error_y={
+            "array": [share.high - share.rate for share in measured],
+            "arrayminus": [share.rate - share.low for share in measured],
+            "color": colour,
+        },
+        text=list(map(str, measured)),
+        hoverinfo="text+name",
+        name=name,
+        mode="markers",
+        marker={"color": colour, "symbol": symbol, "size": 9},
+        offsetgroup=name,
+    )
+
+
+def shares_figure(traces: Sequence[go.Scatter], question: str, x: str, y: str) -> go.Figure:
+    return titled(go.Figure(traces), question, 360, x, y).update_layout(
+        scattermode="group",
+        scattergap=0.5,
+        yaxis={"range": [-0.04, 1.04], "tickformat": ".0%"},
+        legend={"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom"},
     )
 
 

@@ -11,11 +11,21 @@ from backend.runtime.device import unused_gpu_warning
 from backend.runtime.errors import CutawayError
 from backend.runtime.settings import ASSETS
 
+PAGES = {
+    "home": ("Cutaway", ":material/home:"),
+    "focality": ("Focality", ":material/grid_on:"),
+    "occam": ("OccamLLM", ":material/function:"),
+    "maze": ("Maze", ":material/route:"),
+}
+
 
 def open_page(title: str, purpose: str) -> None:
     """Each page calls this itself, because a deep link to a fresh server can skip `app.py`."""
     st.set_page_config(page_title=title, page_icon=str(ASSETS / "web" / "icon.svg"), layout="wide")
     st.html(ASSETS / "web" / "style.css")
+    with st.container(horizontal=True, key="navigation"):
+        for name, (label, icon) in PAGES.items():
+            st.page_link(f"pages/{name}.py", label=label, icon=icon)
     st.html(f'<div class="heading"><h1>{title}</h1><p>{purpose}</p></div>')
 
 

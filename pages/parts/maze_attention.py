@@ -3,7 +3,7 @@
 import streamlit as st
 
 from backend.maze import Solution, attend, drawing
-from backend.maze.figures import patterns_html
+from backend.maze.figures import pattern_html
 from backend.maze.results import Attention
 
 from .frame import literal, question
@@ -11,16 +11,16 @@ from .picture import picture
 from .running import run
 
 
-def _patterns(solution: Solution, views: dict[str, Attention], layer: int) -> None:
-    question(f"Which tokens does each head of layer {layer} read?")
+def _patterns(solution: Solution, views: dict[str, Attention], layer: int, head: int) -> None:
+    question("What does this head read, over the whole text?")
     shown = st.radio("Patterns", list(views)[::-1], horizontal=True, label_visibility="collapsed")
     # CircuitsVis draws a random element id, so the same HTML is reused or the frame would reload.
-    key = solution.request, layer, shown
+    key = solution.request, layer, head, shown
     if st.session_state.get("patterns", (None,))[0] != key:
-        st.session_state["patterns"] = key, patterns_html(views[shown], layer)
-    st.iframe(st.session_state["patterns"][1], height=620, alt="CircuitsVis attention patterns")
+        st.session_state["patterns"] = key, pattern_html(views[shown], layer, head)
+    st.iframe(st.session_state["patterns"][1], height=680, alt="CircuitsVis attention patterns")
     st.caption(
-        "Rows are the reading tokens and columns the tokens read. Hover over a head or a token."
+        "Rows read and columns are read; an edge's four tokens count as one. Hover for values."
     )
 
 
@@ -68,4 +68,4 @@ def show(solution: Solution) -> None:
         f"Blue bars are attention to edges in the list, and blue squares to cells in the question "
         f"and path; full blue is {top:.0%}. Orange labels are next-cell probabilities."
     )
-    _patterns(solution, views, layer)
+    _patterns(solution, views, layer, head)

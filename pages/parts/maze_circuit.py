@@ -15,7 +15,7 @@ from .running import run
 
 def _heads(circuit: Circuit) -> None:
     on_cells = circuit.look_back[:, [1, 3]].sum(1)
-    shares = ", ".join(f"head {head} {share:.0%}" for head, share in enumerate(on_cells))
+    shares = ", ".join(f"{share:.0%} for head {head}" for head, share in enumerate(on_cells))
     chart(
         figures.look_back(circuit),
         "look-back",
@@ -23,7 +23,7 @@ def _heads(circuit: Circuit) -> None:
         "steered block 0 to its own edge; how the heads share the work was left to the model.",
     )
     evens = circuit.parity[:, 0] / circuit.parity.sum(1)
-    shares = ", ".join(f"head {head} {share:.0%}" for head, share in enumerate(evens))
+    shares = ", ".join(f"{share:.0%} for head {head}" for head, share in enumerate(evens))
     chart(
         figures.parity(circuit),
         "parity",

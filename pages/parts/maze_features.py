@@ -23,10 +23,10 @@ def _latent(solution: Solution, dictionary: Dictionary, index: int, key: str) ->
         on_edges = {read_edge(name): level for name, level in latent.edges.items()}
         top = max([1e-6, *on_cells.values(), *on_edges.values()])
         picture(drawing.grid_svg(GRID, on_cells, on_edges, top), f"{key} grid")
-        tokens = ", ".join(f"{token} {share:.0%}" for token, share in latent.tokens.items())
+        tokens = ", ".join(f"{share:.0%} on {token}" for token, share in latent.tokens.items())
         st.caption(
             f"Latent {index} {KINDS[latent.kind]}, at {latent.density:.2%} of tokens. Bars are its mean at "
-            f"an edge's semicolon, squares on a cell's token. By token: {literal(tokens)}"
+            f"an edge's semicolon, squares on a cell's token. Of its activation: {literal(tokens)}"
         )
     with text:
         firing = run("firing", "maze", (request.model, request.maze), fire(request))

@@ -83,7 +83,9 @@ def test_clicking_a_wall_moves_the_path_beside_the_attention(page, address):
     assert drawn_path(page, "original") == before != drawn_path(page)
     assert maze.toggled([wall]).is_shortest(drawn_path(page))
     expect(page.get_by_text("After edits. Next")).to_be_visible()
-    expect(page.frame_locator("iframe").locator("canvas").first).to_be_visible()
+    expect(
+        page.frame_locator("iframe").frame_locator("iframe").locator("canvas").first
+    ).to_be_visible()
 
     after = drawn_path(page)
     page.reload()

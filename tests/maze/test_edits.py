@@ -104,6 +104,7 @@ def test_transformerlens_sees_the_same_edited_run(model, method):
         chosen = [VOCABULARY[index] for index in view.next_token.argmax(1)]
         assert tuple(chosen[: len(decoded.tokens)]) == decoded.tokens
         assert view.patterns.sum(-1) == pytest.approx(1, abs=1e-4)
+        assert view.by_edge(3)[1].sum(-1) == pytest.approx(1, abs=1e-4)
 
 
 @both_models

@@ -20,7 +20,7 @@ from ..model import MazeModel
 from ..sae import Sae
 from .activations import EDGE_INDEX, Activations
 
-_TREE_DEPTH = 4
+_TREE_DEPTH = 6
 _SHARED_ABOVE = 0.3
 """A latent that fires at more of all semicolons than this belongs to no edge in particular."""
 _COMPANION_ABOVE = 0.05
@@ -35,11 +35,9 @@ def _encoded(sae: Sae, resid: Tensor) -> sparse.csr_array:
 def _as_splits(tree: Any, node: int = 0) -> Split | bool:
     if tree.feature[node] < 0:
         return bool(tree.value[node, 0].argmax())
-    below = _as_splits(tree, tree.children_left[node])
-    above = _as_splits(tree, tree.children_right[node])
-    if below == above:
-        return below
-    return Split(int(tree.feature[node]), round(float(tree.threshold[node]), 3), below, above)
+    silent = _as_splits(tree, tree.children_left[node])
+    firing = _as_splits(tree, tree.children_right[node])
+    return silent if silent == firing else Split(int(tree.feature[node]), silent, firing)
 
 
 def _levels(latents: np.ndarray, chosen: np.ndarray) -> dict[int, float]:
@@ -65,12 +63,12 @@ def _edge_features(
     for edge, index in EDGE_INDEX.items():
         yield Progress("Fitting a decision tree for each edge", index / len(EDGE_INDEX))
         classifier = DecisionTreeClassifier(
-            max_depth=_TREE_DEPTH, min_samples_leaf=3, random_state=0
+            max_depth=_TREE_DEPTH, class_weight="balanced", ccp_alpha=1e-3, random_state=0
         )
-        tree = _as_splits(classifier.fit(sparse.csc_matrix(stored), edges == index).tree_)
+        tree = _as_splits(classifier.fit(sparse.csc_matrix(stored > 0), edges == index).tree_)
         truth = test.edge[test.at_semicolon].numpy() == index
         accuracy = float(balanced_accuracy_score(truth, recognises(tree, unseen)))
-        found = latents[recognises(tree, latents)]
+        found = latents[recognises(tree, latents) & (edges == index)]
         own = ((found > 0).sum(0) > _COMPANION_ABOVE * len(found)) & ~shared
         features.append(EdgeFeature(edge, tree, accuracy, _levels(found, own), probes[index]))
     return features
@@ -78,7 +76,7 @@ def _edge_features(
 
 def _kind(by_token: np.ndarray, in_list: float, shared: bool, edges_share: float) -> Kind:
     """From the shares of a latent's activation on each token, in the list, and on its top edges."""
-    if by_token[text.TOKEN_ID[text.SEMICOLON]] > _MOSTLY:
+    if by_token[text.TOKEN_ID[text.SEMICOLON]] > 0.5:
         return "edge" if edges_share > _MOSTLY and not shared else "semicolon"
     if by_token.max() > _MOSTLY:
         return "list token" if in_list > 0.5 else "path token"
@@ -112,9 +110,8 @@ def _profiles(latents: sparse.csr_array, sample: Activations, shared: np.ndarray
             profiles.append(Latent("dead", 0, {}, {}, {}))
             continue
         total = token_total[index].sum()
-        top_edges = (
-            np.sort(edge_total[index])[-8:].sum() / total
-        )  # Two cells have up to eight edges.
+        by_edge = np.sort(edge_total[index])
+        top_edges = by_edge[-8:].sum() / (by_edge.sum() or 1)  # Two cells have up to eight edges.
         shares = token_total[index] / total
         profiles.append(
             Latent(

@@ -31,7 +31,7 @@ class SaeRecipe:
     latents: int = 384
     sparsities: tuple[int, ...] = (4, 6, 8)
     """The values of k to try, smallest first."""
-    enough_variance: float = 0.98
+    enough_variance: float = 0.995
     """The first k that explains this much of the variance at semicolons is kept."""
     steps: int = 3000
     mazes: int = 1000
@@ -75,7 +75,7 @@ the rest, with linear decay over the last half.
 - Sizes grow to 4×4, 5×5 and 6×6 at steps {", ".join(map(str, recipe.curriculum))}.
 
 **SAE.** TopK on the residual stream after block 0: {sae.config.latents} latents, k = {sae.config.k}, {sae_recipe.steps:,} steps, reconstruction
-loss only. k is the smallest of {sae_recipe.sparsities} that explains {sae_recipe.enough_variance:.0%} of the variance at semicolons.
+loss only. k is the smallest of {sae_recipe.sparsities} that explains {sae_recipe.enough_variance:.1%} of the variance at semicolons.
 
 | On fresh mazes | |
 |---|---|
