@@ -24,7 +24,9 @@ def _train_maze(arguments: argparse.Namespace) -> int:
     from ..maze.training.run import RECIPES, SaeRecipe, train_maze
 
     for name in [arguments.model] if arguments.model else MODELS:
-        recipe = replace(RECIPES[name], steps=arguments.steps or RECIPES[name].steps)
+        recipe = RECIPES[name]
+        if arguments.steps:
+            recipe = replace(recipe, steps=arguments.steps, polish_steps=0)
         out = arguments.out / name if arguments.out else model_folder(name)
         work = train_maze(name, recipe, SaeRecipe(), out, _checkpoints(arguments), best_device())
         tell(f"Wrote {with_progress(work)}")

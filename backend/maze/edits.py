@@ -1,9 +1,9 @@
 """Toggling edges inside the model, by adding vectors to the residual stream after block 0.
 
-An edge lives at its semicolon, so removing it turns its latents off there. A new edge has no
-semicolon. It takes over a token that later blocks ignore: that token's latents are turned off,
-and the edge's and the shared semicolon latents are turned on. The SAE's error term is never
-touched, so an empty edit changes nothing.
+An edge lives at its semicolon, as latents of its own and latents that all semicolons share.
+Removing it turns both off there. A new edge has no semicolon, so it takes over a token that later
+blocks ignore: that token's latents are turned off, and both kinds are turned on. The SAE's error
+term is never touched, so an empty edit changes nothing.
 """
 
 import random
@@ -68,12 +68,12 @@ class Editor:
 
     def _latent_shift(self, now: Tensor, edge: Edge, added: bool, method: Method) -> Tensor:
         own = self._levels(self.dictionary.of_edge[edge].levels)
+        if method != "overlay":
+            own += self._levels(self.dictionary.shared)
         if not added:
             shift = -now * (own > 0)
-        elif method == "overlay":
-            shift = own
         else:
-            shift = own + self._levels(self.dictionary.shared) - now
+            shift = own if method == "overlay" else own - now
         if method != "random":
             return shift
         rng = random.Random(f"{edge} {now.sum():.1f}")

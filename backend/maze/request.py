@@ -19,7 +19,7 @@ METHODS: dict[Method, str] = {
     "token": "Token edit",
     "probe": "Probe direction",
     "random": "Random latents",
-    "overlay": "SAE features, overlaid",
+    "overlay": "Edge latents alone",
 }
 
 

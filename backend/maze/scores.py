@@ -51,11 +51,17 @@ class Study:
         added, removed = (self.score("one edit", model, verb) for verb in ("add", "remove"))
         noise = self.score("one edit", model, "add", "random")
         equal = self.score("equal length", model, "add")
+        removal_noise = self.score("one edit", model, "remove", "random")
         findings = [
             Finding(
-                "Toggling an edge's latents moves the path",
+                "Turning on an edge's latents moves the path",
                 f"{name}: adding {added.rate:.0%}, against {noise.rate:.0%} for random latents",
                 _verdict(added, noise),
+            ),
+            Finding(
+                "So does turning them off",
+                f"{name}: removing {removed.rate:.0%}, against {removal_noise.rate:.0%} for random latents",
+                _verdict(removed, removal_noise),
             ),
             Finding(
                 "Adding is easier than removing",

@@ -48,10 +48,10 @@ def _trials() -> Iterator[_Trial]:
         yield _Trial(
             "solving", f"{size}×{size}, 1 to 3 loops", partial(_plain, size, [1, 2, 3]), ("none",)
         )
-    baselines = ("token", "probe", "random", "irrelevant", "none")
+    baselines = ("token", "overlay", "probe", "random", "irrelevant", "none")
     for verb, add in (("add", True), ("remove", False)):
         # A passage can go only if a loop offers another way round.
-        methods = ("features", *baselines, *["overlay"] * add)
+        methods = ("features", *baselines)
         yield _Trial("one edit", verb, partial(decisive_case, add=add, loops=int(not add)), methods)
         yield _Trial("equal length", verb, partial(decisive_case, add=add, loops=1))
         yield _Trial("irrelevant", verb, partial(_harmless, add))

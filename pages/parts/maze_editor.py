@@ -16,12 +16,13 @@ from .running import run
 from .view import View
 
 _HOW: dict[Method, str] = {
-    "features": "Closing an edge turns its latents off at its semicolon. Opening one writes its "
-    "latents over a token that later blocks ignore.",
+    "features": "An edge is its own latents plus those that all semicolons share. Closing it turns "
+    "them off at its semicolon. Opening one writes them over a token that later blocks ignore.",
     "token": "The input itself is rewritten. This is the ceiling for the other methods.",
     "probe": "A linear probe's direction for the edge is added or subtracted, with no SAE.",
     "random": "Random latents are switched on, at the same place and with the same norm. This is the floor.",
-    "overlay": "A new edge's latents are added at the last semicolon, on top of the edge already there.",
+    "overlay": "The latents that all semicolons share are left alone, so a new edge is laid on top "
+    "of the last one in the list.",
 }
 
 

@@ -13,7 +13,9 @@ from backend.maze.training.run import SaeRecipe, train_maze
 from backend.runtime.work import finish
 
 CPU = torch.device("cpu")
-SMALL = Recipe(Shape(rotary=True, width=32, layers=2, mlp_width=32), steps=6, mazes=4)
+SMALL = Recipe(
+    Shape(rotary=True, width=32, layers=2, mlp_width=32), steps=4, polish_steps=2, mazes=4
+)
 
 
 def test_a_packed_question_gets_what_the_exported_model_gives_it_alone():

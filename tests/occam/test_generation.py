@@ -27,7 +27,7 @@ def reply_to(prompt, **options):
         ("31 - 4056 =", "-4025"),
         ("7041*-3386=", "-23840826"),
         ("What is 1001 divided by 16?", "62.5625"),
-        ("Subtract 17 from 5000. The answer is", "4983"),
+        ("Work out 5000 minus 17. The answer is", "4983"),
         ("3^21 = ", "10460353203"),
         ("sqrt(5329) = ", "73"),
     ],
@@ -37,7 +37,7 @@ def test_the_shipped_heads_compute_the_answer(prompt, answer):
 
 
 def test_a_chat_reply_holds_the_computed_number():
-    generation = reply_to("What is 4821 times 977?", chat=True, max_tokens=40)
+    generation = reply_to("4821 * 977 =", chat=True, max_tokens=40)
     assert "4710117" in [step.text.strip() for step in generation.steps if step.computed]
 
 

@@ -71,11 +71,13 @@ def _adjacency_list(edges: list[Edge]) -> list[_Token]:
     return tokens
 
 
-def _question(rng: random.Random, edges: list[Edge], start: int, number: int) -> list[_Token]:
+def _question(
+    rng: random.Random, edges: list[Edge], start: int, number: int, draws: int
+) -> list[_Token]:
     adjacent = neighbours(edges)
     target = rng.choice(list(adjacent))
     distance = distances(adjacent, target)
-    path = [rng.choice(list(distance)[1:])]
+    path = [max((rng.choice(list(distance)[1:]) for _ in range(draws)), key=distance.__getitem__)]
     right = [path[:1]]
     while path[-1] != target:
         right.append(closer(adjacent, distance, path[-1]))
@@ -89,22 +91,25 @@ def _question(rng: random.Random, edges: list[Edge], start: int, number: int) ->
     return tokens
 
 
-def _packed(rng: random.Random, size: int, budget: int) -> list[_Token]:
+def _packed(rng: random.Random, size: int, budget: int, draws: int) -> list[_Token]:
     """One maze, then questions until `budget` tokens are kept. The last one may be cut short."""
     edges = random_edges(rng, size, rng.choice(LOOPS), rng.choice(CUTS))
     tokens = _adjacency_list(edges)
     start, kept = len(tokens), len(edges) + 1
     while kept < budget:
-        for token in _question(rng, edges, start, tokens[-1].question + 1):
+        for token in _question(rng, edges, start, tokens[-1].question + 1, draws):
             if kept < budget:
                 tokens.append(token)
                 kept += token.kept
     return tokens
 
 
-def fresh_batch(rng: random.Random, size: int, count: int) -> Batch:
-    """`count` mazes of one size, each with the same number of kept tokens."""
-    mazes = [_packed(rng, size, budget=8 * (size**2 // 3) + 8) for _ in range(count)]
+def fresh_batch(rng: random.Random, size: int, count: int, draws: int = 1) -> Batch:
+    """`count` mazes of one size, each with the same number of kept tokens.
+
+    An origin is the farthest from its target of `draws` random cells.
+    """
+    mazes = [_packed(rng, size, 8 * (size**2 // 3) + 8, draws) for _ in range(count)]
     length = max(map(len, mazes))
     columns = np.zeros((4, count, length), np.int64)
     columns[0], columns[2] = text.TOKEN_ID[text.PADDING], _PADDING

@@ -22,12 +22,14 @@ class Recipe:
     shape: Shape
     steps: int
     seed: int = 0
+    polish_steps: int = 0
+    """A second run after `steps`, from half the rate down to zero, on longer paths in larger mazes."""
     mazes: int = 32
     """Fresh mazes in a step."""
     plain_mazes: int = 2
     """How many of them take the plain pass, until the plain finish."""
     plain_finish: float = 0.03
-    """The last share of the steps, in which every maze takes the plain pass."""
+    """The last share of each run, in which every maze takes the plain pass."""
     curriculum: tuple[int, int, int] = (200, 500, 900)
     """The steps at which 4×4, 5×5 and 6×6 mazes begin."""
     matrix_rate: float = 0.01
@@ -39,13 +41,25 @@ class Recipe:
     """Weight of the loss on the cells that a semicolon's edge is connected to so far."""
     leak_weight: float = 0.3
 
+    @property
+    def total_steps(self) -> int:
+        return self.steps + self.polish_steps
+
     def size(self, step: int, rng: random.Random) -> int:
         largest = 3 + sum(step >= start for start in self.curriculum)
-        return largest if largest < 6 else rng.choices((3, 4, 5, 6), (2, 4, 22, 72))[0]
+        shares = (2, 4, 22, 72) if step < self.steps else (1, 1, 6, 92)
+        return largest if largest < 6 else rng.choices((3, 4, 5, 6), shares)[0]
 
     def rate_share(self, step: int) -> float:
-        """A short warm-up, then linear decay over the last half."""
-        return min((step + 1) / 30, 1.0, 2 * (1 - step / self.steps))
+        """A short warm-up, then linear decay: over the last half, and again over the polish."""
+        if step < self.steps:
+            return min((step + 1) / 30, 1.0, 2 * (1 - step / self.steps))
+        return min((step - self.steps + 1) / 60, (self.total_steps - step) / self.polish_steps) / 2
+
+    def finishing(self, step: int) -> bool:
+        if step < self.steps:
+            return step >= (1 - self.plain_finish) * self.steps
+        return step >= self.total_steps - self.plain_finish * self.polish_steps
 
 
 @dataclass(frozen=True)
@@ -72,7 +86,7 @@ class Trainer:
         )
 
     def _batch(self, rng: random.Random, size: int, count: int) -> Batch:
-        batch = fresh_batch(rng, size, count)
+        batch = fresh_batch(rng, size, count, draws=1 if self.step < self.recipe.steps else 2)
         return Batch(*(getattr(batch, field.name).to(self.device) for field in fields(batch)))
 
     def _learn(self, batch: Batch, states: Tensor, penalty: Tensor | float) -> tuple[float, float]:
@@ -97,7 +111,7 @@ class Trainer:
         recipe = self.recipe
         rng = random.Random(f"train {recipe.seed} {self.step}")
         size = recipe.size(self.step, rng)
-        finishing = self.step >= (1 - recipe.plain_finish) * recipe.steps
+        finishing = recipe.finishing(self.step)
         batch = self._batch(rng, size, recipe.mazes if finishing else recipe.plain_mazes)
         states, leak = self.network.plain(batch)
         loss, wrong = self._learn(batch, states, recipe.leak_weight * leak)
@@ -142,8 +156,8 @@ class Trainer:
         """Train to the recipe's last step, going on from `checkpoint` if it exists."""
         if checkpoint.exists():
             self.load(checkpoint)
-        while self.step < self.recipe.steps:
+        while self.step < self.recipe.total_steps:
             report = self.take_step()
-            if self.step % save_every == 0 or self.step == self.recipe.steps:
+            if self.step % save_every == 0 or self.step == self.recipe.total_steps:
                 self.save(checkpoint)
             yield report

@@ -21,7 +21,7 @@ from .loop import Recipe, Trainer
 from .network import Shape
 
 RECIPES = {
-    "terry": Recipe(Shape(rotary=True), steps=11000),
+    "terry": Recipe(Shape(rotary=True), steps=11000, polish_steps=4500),
     "stan": Recipe(Shape(rotary=False), steps=8000, seed=1),
 }
 
@@ -53,6 +53,10 @@ def _card(
 ) -> str:
     shape, health = recipe.shape, found.health
     kind = "GPT-NeoX with rotary positions" if shape.rotary else "GPT-2 with learned positions"
+    polish = (
+        f" Then {recipe.polish_steps:,} steps that decay from half those rates, mostly on 6×6, with each "
+        "origin the farther of two random cells."
+    ) * bool(recipe.polish_steps)
     return f"""# {name.title()}
 
 A plain causal transformer that reads a maze of up to 6×6 and writes a shortest path: {kind},
@@ -62,13 +66,13 @@ A plain causal transformer that reads a maze of up to 6×6 and writes a shortest
 passages closed. The longest list in training has {LONGEST_LIST} edges, or {LONGEST_LIST * EDGE_TOKENS + 2} tokens.
 
 **Recipe.** {recipe.steps:,} steps of {recipe.mazes} mazes, seed {recipe.seed}. Muon at {recipe.matrix_rate} for the matrices and AdamW at {recipe.other_rate} for
-the rest, with linear decay over the last half.
+the rest, with linear decay over the last half.{polish}
 
 **Aids in training.** None is present at inference, but they shape what is found inside.
 
 - In {recipe.mazes - recipe.plain_mazes} of each {recipe.mazes} mazes, block 0 sees only a token's own edge or question, and later blocks see only
   the semicolons of the list. The other mazes run unmasked, with a penalty on attention that goes elsewhere;
-  all do so in the last {recipe.plain_finish:.0%} of the steps. So edges are stored at semicolons by design, not by discovery.
+  all do so in the last {recipe.plain_finish:.0%} of each run. So edges are stored at semicolons by design, not by discovery.
 - One auxiliary loss asks for the cells still to come on the path. Another asks, at each semicolon, for the cells
   that the list so far connects to its edge.
 - Several questions share one list under a block mask.
@@ -104,7 +108,7 @@ def train_maze(
             text = (
                 f"Training {name}: {report.wrong:.1%} of steps wrong at {report.size}×{report.size}"
             )
-            yield Progress(text, report.step / recipe.steps)
+            yield Progress(text, report.step / recipe.total_steps)
     export(trainer.network.cpu(), out)
     model = MazeModel.load(out, device)
     fit, test = (sample_activations(model, seed, sae_recipe.mazes) for seed in ("fit", "test"))
