@@ -21,7 +21,7 @@ function nearest(choices, from, [dx, dy]) {
   return least === Infinity ? from : choices[costs.indexOf(least)];
 }
 
-export default function ({ data, parentElement, setTriggerValue }) {
+export default function ({ data, parentElement, setStateValue }) {
   const root = parentElement.querySelector(".picture");
   const choices = () => [...root.querySelectorAll("[data-pick]")];
   const makeCurrent = (choice) => {
@@ -45,7 +45,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
     const picks = root.picks ?? [];
     const serial = Math.max(Date.now(), (picks.at(-1)?.[0] ?? 0) + 1);
     root.picks = [...picks, [serial, choice.dataset.pick]].slice(-REMEMBERED);
-    setTriggerValue("picks", { picks: root.picks });
+    setStateValue("picks", root.picks);
   };
 
   root.onclick = (event) => {

@@ -12,12 +12,18 @@ _SCRIPT = (ASSETS / "web" / "picks.js").read_text(encoding="utf-8")
 def picture(markup: str, key: str, on_pick: Callable[[str], None] = lambda _: None) -> None:
     """`markup` must come from a backend figure function, which escapes users' text."""
 
-    def hear() -> None:
-        for serial, pick in (st.session_state[key].get("picks") or {}).get("picks", ()):
-            if serial > st.session_state.get(f"heard {key}", 0):
-                st.session_state[f"heard {key}"] = serial
-                on_pick(pick)
+    heard = st.session_state.setdefault("heard", {})
 
+    def hear() -> bool:
+        picks = (st.session_state.get(key) or {}).get("picks") or ()
+        fresh = [(serial, pick) for serial, pick in picks if serial > heard.get(key, 0)]
+        for serial, pick in fresh:
+            on_pick(pick)
+            heard[key] = serial
+        return bool(fresh)
+
+    if hear():  # A newer click stopped the callback part of the way through.
+        st.rerun()
     component = st.components.v2.component(
         "picture", html='<div class="picture"></div>', js=_SCRIPT, isolate_styles=False
     )

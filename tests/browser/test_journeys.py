@@ -47,9 +47,10 @@ def test_focality_draws_the_typed_prompts_interactions(page, address):
     expect(page.locator('[data-note="operator"]')).to_have_text(["minus"])
     expected = finish(analyse(FocalityRequest("So 61 minus 9 is ")))
     expect(page.locator('[data-note="model\'s answer"]')).to_have_text(expected.measurement.answer)
-    expect(page.locator(".st-key-by-order .ytick")).to_have_count(5)
+    expect(page.locator(".st-key-by-order .js-plotly-plot").first).to_contain_text("12345")
+    expect(page.locator(".st-key-by-order .js-plotly-plot").first).not_to_contain_text("12345678")
     for key, values in (("by-type", expected.by_type), ("by-order", expected.by_order)):
-        plot = page.locator(f".st-key-{key} .js-plotly-plot")
+        plot = page.locator(f".st-key-{key} .js-plotly-plot").first
         drawn = np.array(plot.evaluate("p => p._fullData[0].z.map(row => [...row].slice(1, 31))"))
         assert 2**drawn == pytest.approx(values[1:].T, rel=1e-2)
 
@@ -70,8 +71,10 @@ def test_occam_streams_a_reply_and_draws_the_network_at_a_clicked_token(page, ad
     expect(page.get_by_text("the model wrote its own token")).to_be_visible()
     computed.click()
     expect(page.get_by_text("OccamNet wrote")).to_contain_text("59946471")
-    expect(page.locator(".st-key-network")).to_contain_text(re.compile("90417.*663.*59946471"))
-    expect(page.locator(".st-key-ranking .annotation")).to_have_count(4)
+    expect(page.locator(".st-key-network").first).to_contain_text(
+        re.compile("90417.*663.*59946471")
+    )
+    expect(page.locator(".st-key-ranking").first.locator(".annotation")).to_have_count(4)
 
 
 def test_clicking_a_wall_moves_the_path_beside_the_attention(page, address):
@@ -124,8 +127,10 @@ def test_a_maze_is_uploaded_cut_in_two_and_exported(page, address, tmp_path):
     page.get_by_role("tab", name="Paste or upload").click()
     page.locator("input[type=file]").set_input_files(tmp_path / "hook.txt")
     expect(page.locator(".st-key-board .edge")).to_have_count(12)
-    page.locator('[data-pick="0,1:0,2"]').dispatch_event("click")
+    page.keyboard.press("Escape")
+    page.locator('[data-pick="0,1:0,2"]').click()
     expect(page.get_by_text("The target is unreachable")).to_be_visible()
+    page.get_by_test_id("stPopoverButton").click()
     page.get_by_role("tab", name="Export").click()
     with page.expect_download() as download:
         button(page, "Download as tokens").click()
