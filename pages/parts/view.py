@@ -1,5 +1,7 @@
 """A page's request: edited by widgets, kept across pages, and mirrored in the link."""
 
+import math
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -15,6 +17,7 @@ from .frame import literal
 R = TypeVar("R")
 
 _UNDO_DEPTH = 200
+_LAG_SECONDS = 5
 
 
 class View(Generic[R]):
@@ -27,7 +30,9 @@ class View(Generic[R]):
             self._name, {"fields": dict(vars(example)), "link": {}, "history": [], "fault": None}
         )
         link = st.query_params.to_dict()
-        if link and link != self._state["link"]:
+        # A click sent before the browser got the new address still carries an old one.
+        settled = time.monotonic() - self._state.get("changed", -math.inf) > _LAG_SECONDS
+        if link and link != self._state["link"] and settled:
             self._open(link)
 
     def _open(self, link: dict[str, str]) -> None:
@@ -44,6 +49,7 @@ class View(Generic[R]):
     def change(self, **fields: Any) -> None:
         history = [*self._state["history"], self._state["fields"]][-_UNDO_DEPTH:]
         self._state.update(fields=self._state["fields"] | fields, history=history, fault=None)
+        self._state["changed"] = time.monotonic()
 
     @property
     def can_undo(self) -> bool:
@@ -51,7 +57,7 @@ class View(Generic[R]):
 
     def undo(self) -> None:
         if self.can_undo:
-            self._state["fields"] = self._state["history"].pop()
+            self._state.update(fields=self._state["history"].pop(), changed=time.monotonic())
 
     def bound(
         self, field: str, options: Sequence[Any] | None = None, **also: Any
