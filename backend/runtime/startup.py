@@ -1,6 +1,7 @@
 """Importing the heavy libraries: late, so that pages open at once, and one thread at a time."""
 
 import importlib
+import sys
 import threading
 
 from .work import Progress, Work
@@ -14,7 +15,13 @@ def start(library: str, label: str) -> Work[None]:
     if library not in _ready:
         yield Progress(f"Starting {label}")
         with importing:
-            importlib.import_module(library, __package__)
+            # An import hogs the interpreter for seconds, just as the browser asks for its scripts.
+            usual = sys.getswitchinterval()
+            sys.setswitchinterval(2e-4)
+            try:
+                importlib.import_module(library, __package__)
+            finally:
+                sys.setswitchinterval(usual)
         _ready.add(library)
 
 
