@@ -68,12 +68,9 @@ class Editor:
 
     def _latent_shift(self, now: Tensor, edge: Edge, added: bool, method: Method) -> Tensor:
         own = self._levels(self.dictionary.of_edge[edge].levels)
-        if method != "overlay":
-            own += self._levels(self.dictionary.shared)
-        if not added:
-            shift = -now * (own > 0)
-        else:
-            shift = own if method == "overlay" else own - now
+        whole = method != "overlay"
+        own += self._levels(self.dictionary.shared) * whole
+        shift = own - now * whole if added else -now * (own > 0)
         if method != "random":
             return shift
         rng = random.Random(f"{edge} {now.sum():.1f}")
