@@ -12,7 +12,8 @@ from .runtime.work import Work
 T = TypeVar("T")
 
 FOCALITY = focality.FocalityRequest("How much is 2 plus 4? Answer is ")
-OCCAM = occam.OccamRequest("We ship 248 crates of 1,375 bolts, so 248 × 1375 =", max_tokens=24)
+OCCAM = occam.OccamRequest("In 2024 we shipped (1375 + 82) × 248 =", max_tokens=24)
+OCCAM_RUNS = {OCCAM: "generation", OCCAM.without_switch(): "plain"}
 MAZE_SEED = 4
 MAZE = maze.MazeRequest(seeded_maze(MAZE_SEED, size=6, loops=1))
 EDITED_MAZE = MAZE.toggling(((3, 0), (3, 1)))
@@ -28,10 +29,10 @@ def stored(kind: type[T], name: str = "", folder: Path = FOLDER) -> T:
 def rebuild(folder: Path = FOLDER) -> Work[Path]:
     runs: dict[str, Work[object]] = {
         "analysis": focality.analyse(FOCALITY),
-        "generation": occam.generate(OCCAM),
         "solution": maze.solve(MAZE),
         "edited": maze.solve(EDITED_MAZE),
     }
+    runs |= {name: occam.generate(request) for request, name in OCCAM_RUNS.items()}
     for name, work in runs.items():
         write_record((yield from work), folder / f"{name}.json")
     return folder

@@ -26,7 +26,10 @@ with occam:
     st.subheader("OccamLLM", anchor=False)
     with explained_errors():
         generation = examples.stored(Generation)
-        chart(network(generation.steps[generation.first_call]), "occam")
+        step = generation.steps[generation.first_call]
+        chart(
+            network(step, step.calls(generation.request.layers)).update_layout(height=330), "occam"
+        )
     st.write("Watch a learned switch hand the arithmetic to a network that computes it exactly.")
     st.page_link("pages/occam.py", label="**Watch a reply**", icon=":material/arrow_forward:")
 

@@ -21,6 +21,10 @@ def test_stored_examples_are_what_the_code_gives_today(tmp_path):
     assert old[0].values == pytest.approx(new[0].values, abs=1e-4)
     assert (old[0].tokens, old[0].measurement.answer) == (new[0].tokens, new[0].measurement.answer)
     assert old[1].reply == new[1].reply
+    assert (
+        examples.stored(Generation, "plain").reply
+        == examples.stored(Generation, "plain", tmp_path).reply
+    )
     assert [s.switch for s in old[1].steps] == pytest.approx(
         [s.switch for s in new[1].steps], abs=1e-3
     )

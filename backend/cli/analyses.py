@@ -136,6 +136,15 @@ def add_commands(commands: Any) -> None:
     option("--chat", action="store_true", help="use the model's chat template")
     option("--plain", action="store_true", help="turn the switch off")
     option("--max-tokens", type=int, metavar="N")
+    option("--threshold", type=float, help="of the switch (default: 0.5)")
+    option("--layers", type=int, help="how many of OccamNet's three layers to use")
+    option(
+        "--override",
+        dest="overrides",
+        action="append",
+        metavar="STEP:RANK",
+        help="rank 0 blocks the switch",
+    )
 
     option = add(
         "numbers",

@@ -12,12 +12,9 @@ from ..occam.request import heads_folder
 from ..runtime.catalogue import DEFAULT_MODEL, model_spec
 from ..runtime.device import best_device
 from ..runtime.records import write_record
-from ..runtime.settings import settings
+from . import scoring
 from .console import tell, with_progress
-
-
-def _checkpoints(arguments: argparse.Namespace) -> Path:
-    return arguments.checkpoints or settings().cache_folder / "checkpoints"
+from .options import add_checkpoints, checkpoints, positive
 
 
 def _train_maze(arguments: argparse.Namespace) -> int:
@@ -28,22 +25,19 @@ def _train_maze(arguments: argparse.Namespace) -> int:
         if arguments.steps:
             recipe = replace(recipe, steps=arguments.steps, polish_steps=0)
         out = arguments.out / name if arguments.out else model_folder(name)
-        work = train_maze(name, recipe, SaeRecipe(), out, _checkpoints(arguments), best_device())
+        work = train_maze(name, recipe, SaeRecipe(), out, checkpoints(arguments), best_device())
         tell(f"Wrote {with_progress(work)}")
     return 0
 
 
 def _train_occam(arguments: argparse.Namespace) -> int:
     from ..occam.training.run import OccamRecipe, train_occam
+    from ..occam.training.shards import Corpus
     from ..runtime.models import language_models
 
-    out, checkpoints = (
-        arguments.out or heads_folder(model_spec(arguments.model)),
-        _checkpoints(arguments),
-    )
-    work = language_models.run(
-        arguments.model, lambda m: train_occam(m, OccamRecipe(), out, checkpoints)
-    )
+    recipe = OccamRecipe(Corpus(arguments.shards or Corpus.shards))
+    out, folder = arguments.out or heads_folder(model_spec(arguments.model)), checkpoints(arguments)
+    work = language_models.run(arguments.model, lambda m: train_occam(m, recipe, out, folder))
     tell(f"Wrote {with_progress(work)}")
     return 0
 
@@ -64,12 +58,6 @@ def _study_examples(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _positive(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
-
-
 def add_commands(commands: Any) -> None:
     def add(group: Any, name: str, purpose: str, command: Any, out: Path | None = None) -> Any:
         parser = group.add_parser(name, help=purpose, description=purpose)
@@ -79,17 +67,17 @@ def add_commands(commands: Any) -> None:
         )
         return parser.add_argument
 
-    resuming = "where unfinished work is kept (default: the cache folder)"
     train = commands.add_parser("train", help="rebuild weights").add_subparsers(required=True)
     option = add(
         train, "maze", "train a maze transformer, its SAE and its edge features", _train_maze
     )
     option("--model", choices=MODELS, help="default: both")
-    option("--steps", type=_positive)
-    option("--checkpoints", type=Path, help=resuming)
+    option("--steps", type=positive)
+    add_checkpoints(option)
     option = add(train, "occam", "train the switch and the decoder", _train_occam)
     option("--model", default=DEFAULT_MODEL)
-    option("--checkpoints", type=Path, help=resuming)
+    option("--shards", type=positive, help="of 500 examples each")
+    add_checkpoints(option)
 
     study = commands.add_parser("study", help="rebuild stored results").add_subparsers(
         required=True
@@ -98,7 +86,7 @@ def add_commands(commands: Any) -> None:
         study, "maze", "measure the maze edits against their baselines", _study_maze, STUDY_FILE
     )
     option("--model", action="append", help="stan, terry or a folder (default: stan and terry)")
-    option("--cases", type=_positive, default=500, help="for each condition (default: 500)")
+    option("--cases", type=positive, default=500, help="for each condition (default: 500)")
     option("--seed", type=int, default=0)
     add(
         study,
@@ -107,3 +95,4 @@ def add_commands(commands: Any) -> None:
         _study_examples,
         examples.FOLDER,
     )
+    scoring.add_command(study)

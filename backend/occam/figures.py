@@ -1,170 +1,207 @@
-"""The reply coloured by the switch, and OccamNet as it stood at one step."""
+"""OccamNet as it stood at one step, the switch along a reply, and the layers that the heads read."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from html import escape
 
 import plotly.graph_objects as go
 
 from ..runtime.palette import BASELINE, FOCUS, MEASURE
-from ..runtime.plots import chip, chips, titled
-from .network import INPUTS, Call, Route, argument_weight, in_slots, likeliest_calls, output_weight
-from .primitives import PRIMITIVES, written
-from .request import THRESHOLD, Generation, Step
+from ..runtime.plots import titled
+from .expression import shown
+from .insight import Insight
+from .network import CHOICES, REACH, READ, Call, Pick, input_values
+from .request import Generation, Step
+from .text import shortened
 
 Point = tuple[float, float]
 
-_RANKED = 4
-_MIDDLE = (len(PRIMITIVES) - 1) / 2
-_OUTPUT = (2.0, _MIDDLE)
+_HEIGHT = 320
+_IDLE, _RUNNER_UP = "#DDDFE3", "#A9D3F5"
 
 
-def _short(text: str, most: int = 22) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+def _layer(node: int) -> int:
+    """0 at the output, and rising towards the inputs."""
+    return (node + 1).bit_length() - 1
 
 
-def reply_html(generation: Generation, selected: int | None = None) -> str:
-    """With `selected`, each step can be clicked."""
-    parts = [
-        chip(
-            generation.request.prompt + "\n" * generation.request.chat,
-            BASELINE,
-            0,
-            "The prompt",
-            'class="given"',
-        )
-    ]
-    for index, step in enumerate(generation.steps):
-        kind = "computed" if step.computed else "undefined" if step.call else "token"
-        attributes = f'class="{kind}"'
-        if selected is not None:
-            pressed = "true" if index == selected else "false"
-            attributes += (
-                f' data-pick="{index}" role="button" tabindex="-1" aria-pressed="{pressed}"'
-            )
-        title = f"Switch {step.switch or 0:.1%}"
-        parts.append(chip(step.text or "·", FOCUS, step.switch or 0, title, attributes))
-    return chips(parts, "reply")
+def _spread(keys: Sequence[object], x: float) -> dict[object, Point]:
+    return {key: (x, (index + 0.5) / len(keys)) for index, key in enumerate(keys)}
 
 
-def step_reading(step: Step) -> str:
-    switch = f"The switch stood at {step.switch or 0:.1%}"
-    if step.call is None:
-        why = f", below {THRESHOLD:.0%}" if (step.switch or 0) < THRESHOLD else " but was held off"
-        return f"{switch}{why}, so the model wrote its own token. OccamNet's pick went unused."
-    if step.computed:
-        return (
-            f"{switch}, so OccamNet wrote {_short(step.call.expression, 60)} = {_short(step.call.text, 40)} "
-            f"in one step. The model alone would have gone on with {step.own_token!r}."
-        )
-    return (
-        f"{switch}, but {_short(step.call.expression, 60)} has no value: {step.call.text}. "
-        "The model took the step, so what follows is its own guess."
-    )
+def _key(pick: Pick) -> object:
+    return pick.source if pick.choice == READ else (pick.node, pick.choice)
 
 
-def _input(index: int) -> Point:
-    return 0, _MIDDLE + 5 * (index - (INPUTS - 1) / 2)
+def _places(step: Step, calls: Sequence[Call]) -> dict[object, Point]:
+    """Every number in reach and every outermost primitive; of the rest, those on a likely path."""
+    picks = [pick for call in calls for pick in call.path]
+    constants = sorted({p.source for p in picks if p.source is not None and p.source >= REACH})
+    inner = sorted({(p.node, p.choice) for p in picks if p.node and p.choice != READ})
+    layers = 1 + max((_layer(node) for node, _ in inner), default=0)
+    places = _spread([*reversed(range(len(step.numbers))), *constants], 0)
+    places |= _spread([(0, symbol) for symbol in CHOICES[1:]], layers / (layers + 0.7))
+    for node, choice in inner:
+        layer, rivals = _layer(node), [other for at, other in inner if at == node]
+        y = (node + 1.5) / 2**layer - 1 + 0.06 * (rivals.index(choice) - (len(rivals) - 1) / 2)
+        places[node, choice] = (layers - layer) / (layers + 0.7), y
+    return places | {"output": (1, 0.5)}
 
 
-def _segment(start: Point, end: Point, colour: str, width: float, **style: object) -> go.Scatter:
-    line = {"color": colour, "width": width, "dash": style.pop("dash", "solid")}
+def _edges(call: Call) -> list[tuple[object, object]]:
+    keys = {pick.node: _key(pick) for pick in call.path}
+    return [(key, keys[(node - 1) // 2] if node else "output") for node, key in keys.items()]
+
+
+def _segment(
+    start: Point, end: Point, colour: str, width: float, dash: str = "solid"
+) -> go.Scatter:
+    line = {"color": colour, "width": width, "dash": dash}
     x, y = zip(start, end, strict=True)
-    return go.Scatter(
-        x=x, y=y, mode="lines", line=line, hoverinfo="skip", showlegend=False, **style
-    )
+    return go.Scatter(x=x, y=y, mode="lines", line=line, hoverinfo="skip", showlegend=False)
 
 
-def _argument(node: int, argument: int) -> Point:
-    """Where an argument enters its node: the first a little above the second."""
-    return 0.95, node + 0.4 * (argument - (PRIMITIVES[node].arity - 1) / 2)
-
-
-def _route_segments(route: Route) -> list[tuple[Point, Point]]:
-    if route.node is None:
-        return [(_input(route.inputs[0]), _OUTPUT)]
-    entering = [(_input(source), _argument(route.node, i)) for i, source in enumerate(route.inputs)]
-    return [*entering, ((1, route.node), _OUTPUT)]
-
-
-def _all_edges(weights: Sequence[float]) -> list[go.Scatter]:
-    """Each edge, as thick as the probability that the function passes along it."""
-    flows = [(_input(i), _OUTPUT, weights[output_weight(i)]) for i in range(INPUTS)]
-    for node, primitive in enumerate(PRIMITIVES):
-        used = weights[output_weight(INPUTS + node)]
-        flows.append(((1, node), _OUTPUT, used))
-        for argument in range(primitive.arity):
-            for source in range(INPUTS):
-                flow = used * weights[argument_weight(node, argument, source)]
-                flows.append((_input(source), _argument(node, argument), flow))
-    return [
-        _segment(a, b, BASELINE, 0.6 + 5 * flow, opacity=0.25 + 0.5 * flow) for a, b, flow in flows
-    ]
-
-
-def _node(point: Point, text: str, fill: str, anchor: str = "center") -> dict[str, object]:
-    return {
-        "x": point[0],
-        "y": point[1],
-        "text": text,
+def _node(point: Point, text: str, fill: str) -> dict[str, object]:
+    style = {
         "showarrow": False,
         "bgcolor": fill,
-        "borderpad": 2 if anchor == "center" else 6,
-        "width": 34 if anchor == "center" else None,
-        "xanchor": anchor,
-        "font": {"color": "#111", "size": 14 if anchor == "center" else 16},
+        "font": {"color": "#111", "size": 15},
+        "borderpad": 2,
     }
+    if point[0] in (0, 1):
+        style["xanchor"] = "left" if point[0] else "right"
+    else:
+        style |= {"width": 34, "height": 13, "borderpad": 0, "font": {"color": "#111", "size": 12}}
+    return {"x": point[0], "y": point[1], "text": text, **style}
 
 
 def _outcome(call: Call) -> str:
-    return "undefined" if call.value is None else _short(call.text, 18)
+    return "undefined" if call.value is None else shortened(call.text, 16)
 
 
-def network(step: Step) -> go.Figure:
-    best, *runners_up = likeliest_calls(step.weights, step.numbers, _RANKED)
-    traces = _all_edges(step.weights)
-    for call in runners_up:
-        for start, end in _route_segments(call.route):
-            traces.append(_segment(start, end, MEASURE, 1.5 + 5 * call.probability, dash="dot"))
-    for start, end in _route_segments(best.route):
-        traces.append(_segment(start, end, FOCUS, 2 + 4 * best.probability))
-    fills = {call.route.node: "#A9D3F5" for call in runners_up} | {best.route.node: FOCUS}
-    nodes = [_node((1, n), p.symbol, fills.get(n, "#DDDFE3")) for n, p in enumerate(PRIMITIVES)]
-    for index, value in enumerate(in_slots(step.numbers)):
-        text = "no number" if value is None else _short(written(value), 14)
-        nodes.append(
-            _node(_input(index), text, FOCUS if index in best.route.inputs else "#DDDFE3", "right")
+def network(step: Step, calls: Sequence[Call]) -> go.Figure:
+    """`calls` are the likeliest functions, with the one to highlight first."""
+    assert step.weights is not None
+    places, values = _places(step, calls), input_values(step.numbers)
+    flow: dict[tuple[object, object], float] = defaultdict(float)
+    for call in calls:
+        for edge in set(_edges(call)):
+            flow[edge] += call.probability
+    traces = [
+        _segment(places[0, symbol], places["output"], "rgba(138,143,152,.4)", 0.6 + 5 * chance)
+        for symbol, chance in zip(CHOICES[1:], step.weights.choices[0, 1:].tolist(), strict=True)
+    ]
+    chosen = _edges(calls[0])
+    for edge in sorted(flow, key=chosen.__contains__):
+        colour, dash = (FOCUS, "solid") if edge in chosen else (MEASURE, "dot")
+        traces.append(
+            _segment(places[edge[0]], places[edge[1]], colour, 1.5 + 4 * flow[edge], dash)
         )
-    nodes.append(_node(_OUTPUT, _outcome(best), FOCUS, "left"))
-    figure = titled(go.Figure(traces), "Which path does OccamNet take?", 330)
-    return figure.update_layout(
+    fills = {start: _RUNNER_UP for start, _ in flow} | {start: FOCUS for start, _ in chosen}
+    nodes = [_node(places.pop("output"), _outcome(calls[0]), FOCUS)]
+    for key, point in places.items():
+        if isinstance(key, tuple):
+            text = key[1]
+        elif isinstance(key, int) and (value := values[key]) is not None:
+            text = shortened(shown(value), 12) if key < REACH else f"<i>const</i> {shown(value)}"
+        nodes.append(_node(point, text, fills.get(key, _IDLE)))
+    return titled(go.Figure(traces), "Which path does OccamNet take?", _HEIGHT).update_layout(
         annotations=nodes,
-        xaxis={"range": [-0.65, 2.85], "fixedrange": True, "showgrid": False, "zeroline": False}
-        | {"tickvals": [-0.15, 1, 2.2], "ticktext": ["Last two numbers", "Primitives", "Output"]},
-        yaxis={"range": [len(PRIMITIVES) - 0.4, -0.6], "visible": False, "fixedrange": True},
+        xaxis={"range": [-0.3, 1.42], "visible": False, "fixedrange": True},
+        yaxis={"range": [1, 0], "visible": False, "fixedrange": True},
     )
 
 
-def ranking(step: Step) -> go.Figure:
-    calls = likeliest_calls(step.weights, step.numbers, _RANKED)
+def ranking(calls: Sequence[Call]) -> go.Figure:
     bars = go.Bar(
         x=[call.probability for call in calls],
         y=list(range(len(calls))),
         orientation="h",
-        width=0.3,
+        width=0.25,
         marker_color=[FOCUS] + [MEASURE] * (len(calls) - 1),
         hovertemplate="%{x:.3%}<extra></extra>",
     )
     labels = [
         {"x": 0, "y": rank - 0.36, "xanchor": "left", "showarrow": False, "font": {"size": 14}}
         | {
-            "text": f"<b>{call.probability:.1%}</b>  {_short(call.expression, 30)} = {_outcome(call)}"
+            "text": f"<b>{call.probability:.1%}</b>  {shortened(call.expression, 34)} = {_outcome(call)}"
         }
         for rank, call in enumerate(calls)
     ]
-    figure = titled(
-        go.Figure(bars), "What else could it have picked?", 330, "Probability of the function"
-    )
-    return figure.update_layout(
+    return titled(
+        go.Figure(bars), "Which functions are likeliest?", _HEIGHT, "Probability"
+    ).update_layout(
         annotations=labels,
         xaxis={"range": [0, 1], "tickformat": ".0%"},
         yaxis={"range": [len(calls) - 0.6, -0.7], "visible": False},
+    )
+
+
+def switch_trace(generation: Generation, selected: int) -> go.Figure:
+    steps = generation.steps
+    trace = go.Scatter(
+        y=[step.switch for step in steps],
+        mode="lines+markers",
+        line={"color": BASELINE, "width": 1},
+        marker={
+            "color": FOCUS,
+            "symbol": ["diamond" if step.call else "circle" for step in steps],
+            "size": [12 if step.call else 5 for step in steps],
+        },
+        text=[escape(repr(shortened(step.text))) for step in steps],
+        hovertemplate="%{text}: %{y:.1%}<extra></extra>",
+    )
+    figure = titled(go.Figure(trace), "When does the switch fire?", 190, "Step", "Switch")
+    figure.add_hline(
+        generation.request.threshold,
+        line={"dash": "dash", "color": BASELINE},
+        annotation_text="threshold",
+    )
+    figure.add_vline(selected, line={"color": MEASURE, "width": 3})
+    return figure.update_yaxes(range=[-0.1, 1.1], tickformat=".0%", tickvals=[0, 0.5, 1])
+
+
+def layer_mixes(insight: Insight) -> go.Figure:
+    heatmap = go.Heatmap(
+        z=list(insight.mixes.values()),
+        x=list(map(str, insight.layers)),
+        y=list(insight.mixes),
+        zmin=0,
+        colorscale=[[0, "rgba(61,155,224,0.05)"], [1, MEASURE]],
+        texttemplate="%{z:.0%}",
+        hoverinfo="skip",
+        showscale=False,
+        xgap=2,
+        ygap=2,
+    )
+    figure = titled(go.Figure(heatmap), "Which layers does each head read?", 300, "Layer")
+    return figure.update_layout(
+        xaxis_type="category", yaxis={"autorange": "reversed", "showgrid": False}
+    )
+
+
+def decodability(insight: Insight) -> go.Figure:
+    trace = go.Scatter(
+        x=insight.layers, y=insight.decodability, mode="lines+markers", line_color=MEASURE
+    )
+    figure = titled(
+        go.Figure(trace),
+        "At which depth can the operation be read?",
+        300,
+        "Layer",
+        "Probe accuracy",
+    )
+    return figure.update_yaxes(range=[0, 1], tickformat=".0%")
+
+
+def decodability_reading(insight: Insight) -> str:
+    best = max(insight.decodability)
+    early = next(
+        layer
+        for layer, a in zip(insight.layers, insight.decodability, strict=True)
+        if a >= 0.95 * best
+    )
+    return (
+        f"A linear probe of the last token names the outermost operation at best {best:.0%} of the "
+        f"time, and is within 5% of that by layer {early}."
     )

@@ -1,45 +1,100 @@
 """The two heads that read the frozen model's hidden states: the switch, and OccamNet's decoder."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import torch
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 from torch import Tensor, nn
 
 from ..runtime.catalogue import ModelSpec
 from ..runtime.errors import ModelError
 from ..runtime.records import read_record, write_record
 from ..runtime.weights import load_weights, save_weights
-from .network import ARGUMENTS, INCIDENCE, INPUTS, OUTPUT_OFFSETS, SOURCES
+from .network import CHOICES, CONSTANTS, NODES, REACH
 from .request import heads_folder
+
+LAYERS_READ = 11
+"""The heads read this many of the model's layers, evenly spaced."""
+
+
+def layer_numbers(hidden_states: int) -> list[int]:
+    return np.linspace(0, hidden_states - 1, LAYERS_READ).round().astype(int).tolist()
+
+
+def read_layers(hidden: Sequence[Tensor]) -> Float[Tensor, "text token layer width"]:
+    """In half precision, as they are cached for training."""
+    stacked = torch.stack([hidden[layer] for layer in layer_numbers(len(hidden))], dim=2)
+    return stacked.clamp(-6e4, 6e4).half().cpu()
 
 
 @dataclass(frozen=True)
 class HeadsConfig:
     model: str
     revision: str | None
-    layers: int
-    """Hidden states that the model gives: its embedding, and one for each block."""
     width: int
-    units: int = 64
+    units: int = 96
 
 
-class Readout(nn.Module):
-    """A learned mix of the layers, into a small MLP."""
+class Mix(nn.Module):
+    """A learned mix of the standardised layers, projected down."""
 
-    def __init__(self, config: HeadsConfig, outputs: int) -> None:
+    def __init__(self, width: int, units: int) -> None:
         super().__init__()
-        self.mix = nn.Parameter(torch.zeros(config.layers))
-        self.dropout = nn.Dropout(0.2)
-        self.hidden = nn.Linear(config.width, config.units)
-        self.out = nn.Linear(config.units, outputs)
-        nn.init.zeros_(self.out.weight)
-        nn.init.zeros_(self.out.bias)
+        self.mix = nn.Parameter(torch.zeros(LAYERS_READ))
+        self.dropout = nn.Dropout(0.15)
+        self.project = nn.Linear(width, units)
 
-    def forward(self, states: Float[Tensor, "step layer width"]) -> Float[Tensor, "step output"]:
-        mixed = (self.mix.softmax(0) @ states) * len(self.mix) ** 0.25
-        return self.out(nn.functional.gelu(self.hidden(self.dropout(mixed))))
+    def forward(self, standard: Float[Tensor, "row layer width"]) -> Float[Tensor, "row unit"]:
+        return self.project(self.dropout(self.mix.softmax(0) @ standard))
+
+
+class Decoder(nn.Module):
+    """Sets OccamNet's weights from the states at the last token and at each number in reach.
+
+    The numbers and OccamNet's nodes attend to each other. Each node then picks a primitive, and
+    points at an input.
+    """
+
+    def __init__(self, width: int, units: int) -> None:
+        super().__init__()
+        self.last = Mix(width, 2 * units)
+        self.opening, self.following = Mix(width, units), Mix(width, units)
+        self.spread = nn.Linear(2 * units, units)
+        self.nodes = nn.Parameter(0.3 * torch.randn(NODES, units))
+        self.recency = nn.Parameter(0.3 * torch.randn(REACH, units))
+        self.constants = nn.Parameter(0.1 * torch.randn(len(CONSTANTS), units))
+        layer = nn.TransformerEncoderLayer(
+            units, 4, 2 * units, 0.0, batch_first=True, norm_first=True
+        )
+        self.exchange = nn.TransformerEncoder(
+            layer, 2, nn.LayerNorm(units), enable_nested_tensor=False
+        )
+        self.choice = nn.Linear(units, len(CHOICES))
+        self.direct = nn.Linear(2 * units, NODES * len(CHOICES))
+        self.query, self.key = nn.Linear(units, units), nn.Linear(units, units)
+
+    def forward(
+        self,
+        last: Float[Tensor, "step layer width"],
+        anchors: Float[Tensor, "present 2 layer width"],
+        present: Bool[Tensor, "step number"],
+    ) -> tuple[Float[Tensor, "step node choice"], Float[Tensor, "step node input"]]:
+        """Log-probabilities. `anchors` has a row for each true entry of `present`."""
+        summary = nn.functional.gelu(self.last(last))
+        numbers = self.recency.repeat(len(last), 1, 1)
+        numbers[present] += self.opening(anchors[:, 0]) + self.following(anchors[:, 1])
+        tokens = torch.cat([self.nodes + self.spread(summary)[:, None], numbers], dim=1)
+        absent = nn.functional.pad(~present, (NODES, len(CONSTANTS)))
+        tokens = self.exchange(tokens, src_key_padding_mask=absent[:, : NODES + REACH])
+        nodes, numbers = tokens.split([NODES, REACH], dim=1)
+        inputs = torch.cat([self.key(numbers), self.constants.expand(len(last), -1, -1)], dim=1)
+        pointing = self.query(nodes) @ inputs.mT / nodes.shape[-1] ** 0.5
+        choices = self.choice(nodes) + self.direct(summary).unflatten(1, (NODES, -1))
+        sources = pointing.masked_fill(absent[:, None, NODES:], -1e4)
+        return choices.log_softmax(-1), sources.log_softmax(-1)
 
 
 class Heads(nn.Module):
@@ -49,27 +104,15 @@ class Heads(nn.Module):
     def __init__(self, config: HeadsConfig) -> None:
         super().__init__()
         self.config = config
-        self.register_buffer("mean", torch.zeros(config.layers, config.width))
-        self.register_buffer("scale", torch.ones(config.layers, config.width))
-        self.switch = Readout(config, 1)
-        self.arguments = Readout(config, ARGUMENTS * INPUTS)
-        self.output = Readout(config, SOURCES)
+        self.register_buffer("mean", torch.zeros(LAYERS_READ, config.width))
+        self.register_buffer("scale", torch.ones(LAYERS_READ, config.width))
+        self.switch = nn.Sequential(
+            Mix(config.width, config.units), nn.GELU(), nn.Linear(config.units, 1)
+        )
+        self.decoder = Decoder(config.width, config.units)
 
-    def standardise(self, states: Float[Tensor, "step layer width"]) -> Tensor:
+    def standardise(self, states: Float[Tensor, "*row layer width"]) -> Tensor:
         return (states - self.mean) / self.scale
-
-    def log_weights(
-        self, standard: Float[Tensor, "step layer width"]
-    ) -> Float[Tensor, "step weight"]:
-        """The log of OccamNet's weights."""
-        arguments = self.arguments(standard).unflatten(1, (ARGUMENTS, INPUTS)).log_softmax(-1)
-        output = (self.output(standard) + standard.new_tensor(OUTPUT_OFFSETS)).log_softmax(-1)
-        return torch.cat([arguments.flatten(1), output], dim=1)
-
-    def log_routes(
-        self, standard: Float[Tensor, "step layer width"]
-    ) -> Float[Tensor, "step route"]:
-        return self.log_weights(standard) @ standard.new_tensor(INCIDENCE).T
 
     def save(self, folder: Path) -> None:
         write_record(self.config, folder / "config.json")

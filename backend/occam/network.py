@@ -1,144 +1,135 @@
-"""OccamNet with two inputs and one layer: a distribution over functions of the last two numbers.
+"""OccamNet: a distribution over functions of the latest numbers in the text.
 
-Each argument of each primitive picks an input, and the output picks an input or a primitive.
-That is 45 weights and 34 paths. Paths that compute the same function add up.
+The nodes form a binary tree, numbered like a heap from the output. Each node picks a primitive to
+apply to its children, or skips them and reads an input. All primitives of a node share its
+arguments' weights, which keeps three layers over sixteen inputs to 480 weights.
 """
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import accumulate, product
+from heapq import nlargest
+from itertools import product
+from math import prod
 
 import numpy as np
 
 from ..runtime.numbers import Number
-from .primitives import IDENTITY, PRIMITIVES, Primitive, UndefinedError, written
+from ..runtime.records import Array
+from .expression import Expression, apply, evaluate, leaves, shown
+from .primitives import PRIMITIVES, E, UndefinedError, written
 
-INPUTS = 2
-ARGUMENTS = sum(primitive.arity for primitive in PRIMITIVES)
-SOURCES = INPUTS + len(PRIMITIVES)
-"""What the output can pick: the inputs, then the primitives."""
-FIRST_ARGUMENT = (0, *accumulate(primitive.arity for primitive in PRIMITIVES))
-
-OUTPUT_OFFSETS = (0.0,) * INPUTS + tuple(p.arity * math.log(INPUTS) for p in PRIMITIVES)
-"""Added to the output's logits, these make every path equally likely when all logits are 0."""
-
-
-def argument_weight(node: int, argument: int, source: int) -> int:
-    """Where a weight lies in the flat list: every argument's choices, then the output's."""
-    return (FIRST_ARGUMENT[node] + argument) * INPUTS + source
+LAYERS = 3
+REACH = 10
+"""How many of the text's numbers are inputs. The latest is input 0."""
+CONSTANTS = (*map(Fraction, (1, 2, 3, 10, 100)), E)
+INPUTS = REACH + len(CONSTANTS)
+NODES = 2 ** (LAYERS + 1) - 1
+READ = "read"
+CHOICES = (READ, *PRIMITIVES)
+_BEAM = 12
 
 
-def output_weight(source: int) -> int:
-    return ARGUMENTS * INPUTS + source
+def children(node: int, symbol: str) -> range:
+    return range(2 * node + 1, 2 * node + 1 + PRIMITIVES[symbol].arity)
+
+
+def input_values(numbers: Sequence[Number]) -> list[Fraction | None]:
+    return [number.value for number in numbers] + [None] * (REACH - len(numbers)) + [*CONSTANTS]
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    choices: Array
+    """[node, choice]: the probability of each of `CHOICES`."""
+    sources: Array
+    """[node, input]: what the node reads, if it reads."""
 
 
 @dataclass(frozen=True)
-class Route:
-    """One path through the network."""
+class Pick:
+    """One node's part in a path."""
 
-    node: int | None
-    """The primitive that it passes, or None if the output reads an input directly."""
-    inputs: tuple[int, ...]
-
-    @property
-    def primitive(self) -> Primitive:
-        return IDENTITY if self.node is None else PRIMITIVES[self.node]
-
-    @property
-    def weights(self) -> list[int]:
-        if self.node is None:
-            return [output_weight(self.inputs[0])]
-        chosen = [argument_weight(self.node, *choice) for choice in enumerate(self.inputs)]
-        return [*chosen, output_weight(INPUTS + self.node)]
-
-    def value(self, inputs: Sequence[Fraction | None]) -> Fraction:
-        arguments = [inputs[index] for index in self.inputs]
-        if None in arguments:
-            raise UndefinedError("the text lacks a usable number for it")
-        return self.primitive(*arguments)  # type: ignore[arg-type]
-
-
-ROUTES = (
-    *(Route(None, (source,)) for source in range(INPUTS)),
-    *(
-        Route(node, inputs)
-        for node, primitive in enumerate(PRIMITIVES)
-        for inputs in product(range(INPUTS), repeat=primitive.arity)
-    ),
-)
-INCIDENCE = np.array([np.isin(range(output_weight(SOURCES)), route.weights) for route in ROUTES])
-"""[route, weight]: whether a route uses a weight."""
-
-
-def _functions() -> list[list[int]]:
-    """Routes grouped by their value at a point where different functions differ."""
-    generic = Fraction("1.37"), Fraction("2.91")
-    groups: dict[Fraction, list[int]] = {}
-    for index, route in enumerate(ROUTES):
-        groups.setdefault(route.value(generic), []).append(index)
-    return list(groups.values())
-
-
-_FUNCTIONS = _functions()
+    node: int
+    choice: str
+    source: int | None = None
 
 
 @dataclass(frozen=True)
 class Call:
     """A function of the numbers in reach."""
 
-    route: Route
-    """The likeliest of the routes that compute it."""
+    path: tuple[Pick, ...]
+    """The likeliest of the paths that give its value."""
     probability: float
     expression: str
-    operands: tuple[Fraction | None, ...]
+    operands: tuple[Fraction, ...]
     value: Fraction | None
     text: str
     """The value as it is written into the reply, or why there is none."""
 
 
-def in_slots(numbers: Sequence[Number]) -> list[Fraction | None]:
-    """The network's inputs: the last numbers, with None where the text has too few."""
-    return ([None] * INPUTS + [number.value for number in numbers])[-INPUTS:]
+_Path = tuple[float, tuple[Pick, ...], Expression]
 
 
-def _operand_text(value: Fraction | None, primitive: Primitive) -> str:
-    if value is None:
-        return "?"
-    return f"({written(value)})" if value < 0 and primitive.arity > 1 else written(value)
+def _beam(
+    weights: Weights, values: Sequence[Fraction | None], node: int, layers: int
+) -> list[_Path]:
+    """The likeliest paths from `node` that use at most `layers` more layers."""
+    reads = weights.choices[node, 0] * weights.sources[node]
+    paths: list[_Path] = [
+        (float(reads[source]), (Pick(node, READ, source),), value)
+        for source, value in enumerate(values)
+        if value is not None
+    ]
+    if layers:
+        below = [_beam(weights, values, child, layers - 1) for child in children(node, "+")]
+        for index in np.argsort(-weights.choices[node, 1:])[:4] + 1:
+            symbol = CHOICES[index]
+            for parts in product(*(found[:4] for found in below[: PRIMITIVES[symbol].arity])):
+                chances, picks, arguments = zip(*parts, strict=True)
+                chance = float(weights.choices[node, index]) * prod(chances)
+                paths.append((chance, sum(picks, (Pick(node, symbol),)), apply(symbol, *arguments)))
+    return nlargest(_BEAM, paths, key=lambda path: path[0])
 
 
-def _call(route: Route, probability: float, inputs: Sequence[Fraction | None]) -> Call:
-    operands = tuple(inputs[index] for index in route.inputs)
-    texts = (_operand_text(operand, route.primitive) for operand in operands)
-    expression = route.primitive.notation.format(*texts)
+def _call(chance: float, picks: tuple[Pick, ...], expression: Expression) -> Call:
+    call = Call(picks, chance, shown(expression), tuple(leaves(expression)), None, "")
     try:
-        value = route.value(inputs)
+        value = evaluate(expression)
     except UndefinedError as error:
-        return Call(route, probability, expression, operands, None, str(error))
-    return Call(route, probability, expression, operands, value, written(value))
+        return replace(call, text=str(error))
+    return replace(call, value=value, text=written(value))
 
 
-def likeliest_calls(weights: Sequence[float], numbers: Sequence[Number], count: int) -> list[Call]:
-    """The `count` most probable functions under `weights`, evaluated on the last numbers."""
-    chance = np.where(INCIDENCE, weights, 1).prod(axis=1)
-    ranked = sorted(_FUNCTIONS, key=lambda routes: -chance[routes].sum())[:count]
-    calls = []
-    for routes in ranked:
-        shown = max(routes, key=lambda index: chance[index])
-        calls.append(_call(ROUTES[shown], float(chance[routes].sum()), in_slots(numbers)))
-    return calls
+def likeliest_calls(
+    weights: Weights, numbers: Sequence[Number], layers: int = LAYERS
+) -> list[Call]:
+    """The likeliest functions, best first. Paths that give the same value add up."""
+    merged: dict[str, Call] = {}
+    for path in _beam(weights, input_values(numbers), 0, layers):
+        call = _call(*path)
+        key = call.expression if call.value is None else call.text
+        if key in merged:
+            call = replace(merged[key], probability=merged[key].probability + call.probability)
+        merged[key] = call
+    return sorted(merged.values(), key=lambda call: -call.probability)
 
 
-def routes_giving(value: Fraction, numbers: Sequence[Number]) -> list[bool]:
-    """For each route, whether it gives `value`. This is all the supervision that there is."""
-    inputs = in_slots(numbers)
+def right_picks(
+    expression: Expression, numbers: Sequence[Number]
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """Masks, shaped like `Weights`, of the paths that spell `expression`. None if there is none."""
+    values = input_values(numbers)
+    choices, sources = np.zeros((NODES, len(CHOICES)), bool), np.zeros((NODES, INPUTS), bool)
 
-    def gives(route: Route) -> bool:
-        try:
-            return route.value(inputs) == value
-        except UndefinedError:
+    def mark(part: Expression, node: int) -> bool:
+        if node >= NODES:
             return False
+        if isinstance(part, Fraction):
+            choices[node, 0], sources[node] = True, [value == part for value in values]
+            return bool(sources[node].any())
+        choices[node, CHOICES.index(part.symbol)] = True
+        return all(map(mark, part.arguments, children(node, part.symbol)))
 
-    return [gives(route) for route in ROUTES]
+    return (choices, sources) if mark(expression, 0) else None

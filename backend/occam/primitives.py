@@ -70,10 +70,23 @@ def _periodic(function: Callable[[Any], Any]) -> Callable[[Fraction], Fraction]:
         if abs(angle) > _LARGEST_ANGLE:
             raise UndefinedError("the angle is too large to reduce accurately")
         value = function(_real(angle))
-        only_rounding = abs(angle) > 1 and abs(value) < 1e-50  # As in sin(π), with π to 60 digits.
+        only_rounding = abs(angle) > 1 and abs(value) < 1e-40  # As in sin(π): π is rounded.
         return Fraction(0) if only_rounding else _rational(value)
 
     return compute
+
+
+_sin, _cos = _periodic(_reals.sin), _periodic(_reals.cos)
+
+
+def _tan(angle: Fraction) -> Fraction:
+    if not _cos(angle):
+        raise UndefinedError("a right angle has no tangent")
+    return Approximation(_sin(angle) / _cos(angle))
+
+
+def _remainder(dividend: Fraction, divisor: Fraction) -> Fraction:
+    return dividend - divisor * math.floor(_divide(dividend, divisor))
 
 
 def _sqrt(value: Fraction) -> Fraction:
@@ -94,6 +107,12 @@ def _ln(value: Fraction) -> Fraction:
     return _rational(_reals.ln(_real(value)))
 
 
+def _log(value: Fraction, base: Fraction) -> Fraction:
+    if base == 1:
+        raise UndefinedError("1 is no base for a logarithm")
+    return Approximation(_ln(value) / _ln(base))
+
+
 @dataclass(frozen=True)
 class Primitive:
     symbol: str
@@ -107,23 +126,32 @@ class Primitive:
     def __call__(self, *arguments: Fraction) -> Fraction:
         value = self.compute(*arguments)
         _check_digits(_log10(value))
-        return value
+        rounded = any(isinstance(argument, Approximation) for argument in arguments)
+        unwieldy = value.denominator.bit_length() > 4 * MOST_DIGITS
+        return _rational(_real(value)) if rounded or unwieldy else value
 
 
-IDENTITY = Primitive("id", "{}", lambda value: value)
-PRIMITIVES = (
-    IDENTITY,
-    Primitive("+", "{} + {}", operator.add),
-    Primitive("−", "{} - {}", operator.sub),
-    Primitive("×", "{} × {}", operator.mul),
-    Primitive("÷", "{} ÷ {}", _divide),
-    Primitive("^", "{} ^ {}", _power),
-    Primitive("sin", "sin({})", _periodic(_reals.sin)),
-    Primitive("cos", "cos({})", _periodic(_reals.cos)),
-    Primitive("√", "sqrt({})", _sqrt),
-    Primitive("exp", "exp({})", _exp),
-    Primitive("ln", "ln({})", _ln),
-)
+PRIMITIVES = {
+    primitive.symbol: primitive
+    for primitive in (
+        Primitive("+", "{} + {}", operator.add),
+        Primitive("−", "{} - {}", operator.sub),
+        Primitive("×", "{} × {}", operator.mul),
+        Primitive("÷", "{} ÷ {}", _divide),
+        Primitive("^", "{} ^ {}", _power),
+        Primitive("mod", "{} mod {}", _remainder),
+        Primitive("log", "log({}, base {})", _log),
+        Primitive("sin", "sin({})", _sin),
+        Primitive("cos", "cos({})", _cos),
+        Primitive("tan", "tan({})", _tan),
+        Primitive("√", "sqrt({})", _sqrt),
+        Primitive("exp", "exp({})", _exp),
+        Primitive("ln", "ln({})", _ln),
+        Primitive("rad", "radians({}°)", lambda angle: _rational(_reals.radians(_real(angle)))),
+        Primitive("neg", "-({})", operator.neg),
+    )
+}
+E = _exp(Fraction(1))
 
 
 def written(value: Fraction) -> str:

@@ -61,8 +61,8 @@ def test_occam_streams_a_reply_and_draws_the_network_at_a_clicked_token(page, ad
     streaming = page.locator(".reply .computed:not([data-pick])")
     expect(streaming.first).to_have_text("59946471")
     expect(page.get_by_text("A live run")).to_be_visible()
-    expect(page.locator(".reply .given")).to_contain_text("<b>Sum</b>: $5 + $3")
-    computed, own = page.locator(".reply .computed").first, page.locator(".reply .token").first
+    expect(page.locator(".st-key-reply .given")).to_contain_text("<b>Sum</b>: $5 + $3")
+    computed, own = (page.locator(f".st-key-reply .{kind}").first for kind in ("computed", "token"))
     colours = [
         token.evaluate("e => getComputedStyle(e).backgroundColor") for token in (computed, own)
     ]
@@ -72,9 +72,25 @@ def test_occam_streams_a_reply_and_draws_the_network_at_a_clicked_token(page, ad
     computed.click()
     expect(page.get_by_text("OccamNet wrote")).to_contain_text("59946471")
     expect(page.locator(".st-key-network").first).to_contain_text(
-        re.compile("90417.*663.*59946471")
+        re.compile("59946471.*90417.*663")
     )
     expect(page.locator(".st-key-ranking").first.locator(".annotation")).to_have_count(4)
+    expect(page.locator(".st-key-reply mark").first).to_have_text("✓")
+    expect(page.locator(".st-key-plain mark").first).to_have_text("✗ 59946471")
+
+
+def test_occam_plays_through_a_reply_and_regenerates_a_blocked_step(page, address):
+    page.goto(f"{address}/occam")
+    button(page, "Play").click()
+    expect(page.locator('[data-pick="2"]')).to_have_attribute("aria-pressed", "true")
+    button(page, "Pause").click()
+    expect(button(page, "Play")).to_be_visible()
+    page.locator('[data-pick="0"]').click()
+    expect(page.get_by_text("OccamNet wrote")).to_be_visible()
+    page.locator(".st-key-what-if").get_by_test_id("stPopoverButton").click()
+    button(page, "Block the switch").click()
+    expect(page.locator('[data-pick="0"]')).to_have_class("token")
+    assert "overrides=%5B%220%3A0%22%5D" in page.url
 
 
 def test_clicking_a_wall_moves_the_path_beside_the_attention(page, address):

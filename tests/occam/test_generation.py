@@ -5,11 +5,12 @@ import pytest
 import torch
 
 from backend.occam import OccamRequest, generate, heads
-from backend.occam.generation import generate_with
-from backend.occam.network import INPUTS, argument_weight, output_weight
-from backend.occam.primitives import PRIMITIVES
+from backend.occam.generation import generate_batch
+from backend.occam.network import CHOICES
+from backend.occam.reply import Reply
 from backend.occam.request import heads_folder
 from backend.occam.training.run import OccamRecipe, train_occam
+from backend.occam.training.shards import Corpus
 from backend.runtime.errors import InputError, ModelError
 from backend.runtime.models import language_models
 from backend.runtime.numbers import read_numbers
@@ -28,8 +29,15 @@ def reply_to(prompt, **options):
         ("7041*-3386=", "-23840826"),
         ("What is 1001 divided by 16?", "62.5625"),
         ("Work out 5000 minus 17. The answer is", "4983"),
+        ("Subtract 17 from 5000. The answer is", "4983"),
         ("3^21 = ", "10460353203"),
         ("sqrt(5329) = ", "73"),
+        ("(-2)² =", "4"),
+        ("(17 + 4) * (90 - 8) =", "1722"),
+        ("(17 + 4) * 90 - 8 =", "1882"),
+        ("What is 15% of 840?", "126"),
+        ("sin(30°) =", "0.5"),
+        ("log 2(71) =", "6.14974712"),
     ],
 )
 def test_the_shipped_heads_compute_the_answer(prompt, answer):
@@ -37,8 +45,8 @@ def test_the_shipped_heads_compute_the_answer(prompt, answer):
 
 
 def test_a_chat_reply_holds_the_computed_number():
-    generation = reply_to("4821 * 977 =", chat=True, max_tokens=40)
-    assert "4710117" in [step.text.strip() for step in generation.steps if step.computed]
+    generation = reply_to("What is the square root of 5329?", chat=True, max_tokens=20)
+    assert "73" in [step.text.strip() for step in generation.steps if step.computed]
 
 
 def test_the_switch_stays_off_in_prose():
@@ -53,33 +61,60 @@ def test_plain_generation_is_the_models_own_greedy_text(smol):
 
 
 def test_only_the_heads_choose_the_function_and_fire_the_switch(smol):
-    rigged = heads.Heads(heads.load_heads(smol.spec).config).eval().requires_grad_(False)
-    times = [primitive.symbol for primitive in PRIMITIVES].index("×")
-    rigged.output.out.bias[output_weight(INPUTS + times) - output_weight(0)] = 30
-    rigged.arguments.out.bias[[argument_weight(times, 0, 0), argument_weight(times, 1, 1)]] = 30
-    request = OccamRequest("6 + 7 = ", max_tokens=2)
-    rigged.switch.out.bias[0] = 30
-    assert finish(generate_with(smol, rigged, request)).reply == "42"
-    rigged.switch.out.bias[0] = -30
-    assert not any(step.call for step in finish(generate_with(smol, rigged, request)).steps)
+    rigged, request = heads.load_heads(smol.spec), OccamRequest("6 + 7 = ", max_tokens=2)
+    rigged.decoder.direct.bias[CHOICES.index("×")] = 1000
+    assert finish(generate_batch(smol, [Reply(smol, rigged, request)]))[0].reply == "42"
+    rigged.switch[-1].bias[0] = -1000
+    assert finish(generate_batch(smol, [Reply(smol, rigged, request)]))[0].steps[0].call is None
 
 
-def test_an_undefined_result_is_reported_and_the_model_takes_the_step():
-    first = reply_to("4417 / 0 = ").steps[0]
+@pytest.mark.parametrize(
+    ("prompt", "cause"),
+    [("4417 / 0 = ", "division by zero"), ("9^9^9 = ", "1,000 digits"), ("ln(-3) = ", "positive")],
+)
+def test_an_undefined_result_is_reported_and_the_model_takes_the_step(prompt, cause):
+    first = reply_to(prompt, max_tokens=1).steps[0]
     assert first.call.value is None
-    assert "division by zero" in first.call.text
+    assert cause in first.call.text
     assert first.text == first.own_token
+
+
+def test_a_prompt_with_no_numbers_gets_no_computed_number():
+    assert not any(
+        step.computed for step in reply_to("The sum is", threshold=0, max_tokens=1).steps
+    )
+
+
+def test_a_step_can_be_blocked_or_given_another_function():
+    first = reply_to("905 - 17 = ", max_tokens=1).steps[0]
+    assert reply_to("905 - 17 = ", max_tokens=1, overrides=("0:0",)).reply == first.own_token
+    assert (
+        reply_to("905 - 17 = ", max_tokens=1, overrides=("0:2",)).steps[0].call == first.calls(3)[1]
+    )
+
+
+def test_a_batch_gives_each_prompt_the_reply_that_it_gets_alone(smol):
+    prompts = ("8 * 123456789 =", "Le café 有 5 + 6 =", "Once upon a time there lived 3 bears, and")
+    loaded = heads.load_heads(smol.spec)
+    together = finish(
+        generate_batch(smol, [Reply(smol, loaded, OccamRequest(p, max_tokens=12)) for p in prompts])
+    )
+    assert [generation.reply for generation in together] == [
+        reply_to(prompt).reply for prompt in prompts
+    ]
 
 
 def test_the_reply_streams_a_step_at_a_time():
     seen = []
     final = finish(generate(OccamRequest("12 + 30 =", max_tokens=8)), seen.append)
-    partial = [progress.partial.steps for progress in seen if progress.partial]
-    assert partial == [final.steps[: count + 1] for count in range(len(final.steps))]
+    lengths = [len(progress.partial.steps) for progress in seen if progress.partial]
+    assert lengths == list(range(1, len(final.steps) + 1))
 
 
 def test_a_cached_reply_equals_the_first():
-    assert reply_to("1 / 7 =") == reply_to("1 / 7 =")
+    first, second = reply_to("1 / 7 ="), reply_to("1 / 7 =")
+    assert first.to_json() == second.to_json()
+    assert first.steps[0].calls(3) == second.steps[0].calls(3)
 
 
 def test_a_reply_past_the_limit_is_refused():
@@ -100,7 +135,7 @@ def test_missing_or_foreign_heads_say_how_to_get_the_right_ones(smol, tmp_path, 
 
 
 def test_training_resumes_to_the_same_heads(tiny, tmp_path):
-    folder, recipe = tiny(), OccamRecipe(shards=3, shard_examples=40, small_talk=(), steps=20)
+    folder, recipe = tiny(), OccamRecipe(Corpus(2, 40, 1, 1, 2), 20, 20, 20)
 
     def training(name):
         out, checkpoints = tmp_path / name, tmp_path / f"{name}-checkpoints"

@@ -1,21 +1,20 @@
 import math
 from fractions import Fraction
 
+import numpy as np
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backend.occam.heads import Heads, HeadsConfig
-from backend.occam.network import INCIDENCE, ROUTES, likeliest_calls, routes_giving
+from backend.occam.checking import parse
+from backend.occam.expression import evaluate
+from backend.occam.network import CHOICES, INPUTS, NODES, Weights, likeliest_calls, right_picks
 from backend.occam.primitives import PRIMITIVES, UndefinedError, written
 from backend.runtime.numbers import read_numbers
 
-BY_SYMBOL = {primitive.symbol: primitive for primitive in PRIMITIVES}
-
 
 def computed(symbol, *arguments):
-    return written(BY_SYMBOL[symbol](*map(Fraction, arguments)))
+    return written(PRIMITIVES[symbol](*map(Fraction, arguments)))
 
 
 @pytest.mark.parametrize(
@@ -33,6 +32,8 @@ def computed(symbol, *arguments):
         (("√", "152415787532388367501905199875019052100"), "12345678901234567890"),
         (("exp", "200"), "7.225973768e+86"),
         (("ln", "1"), "0"),
+        (("log", "1024", "2"), "10"),
+        (("mod", "-7", "3"), "2"),
     ],
 )
 def test_results_are_exact_or_rounded_to_ten_digits(call, expected):
@@ -62,23 +63,50 @@ def test_real_functions_agree_with_the_math_module(x):
         assert float(computed(symbol, x)) == pytest.approx(function(x), rel=1e-9, abs=1e-12)
 
 
-def test_an_untrained_decoder_makes_all_34_paths_equally_likely():
-    chances = Heads(HeadsConfig("", None, 3, 8)).log_routes(torch.randn(1, 3, 8)).exp()
-    assert INCIDENCE.shape == (34, 45)
-    assert chances[0].tolist() == pytest.approx([1 / 34] * 34)
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("sin(30°)", "0.5"), ("cos(90°)", "0"), ("sqrt(2) * sqrt(2)", "2"), ("1 / 3 * 3", "1")],
+)
+def test_rounding_inside_an_expression_does_not_show(text, expected):
+    assert written(evaluate(parse(text))) == expected
 
 
-def test_paths_that_compute_the_same_function_add_up():
-    weights = Heads(HeadsConfig("", None, 3, 8)).log_weights(torch.zeros(1, 3, 8)).exp()[0].tolist()
-    calls = likeliest_calls(weights, read_numbers("7 and 3"), 34)
+@pytest.mark.parametrize("text", ["tan(90°)", "9^9^9", "1 / (2 - 2)"])
+def test_an_undefined_part_makes_the_whole_undefined(text):
+    with pytest.raises(UndefinedError):
+        evaluate(parse(text))
+
+
+def certain_of(text):
+    numbers = read_numbers(text)[::-1]
+    masks = right_picks(parse(text), numbers)
+    return Weights(*(mask / np.maximum(mask.sum(1, keepdims=True), 1) for mask in masks)), numbers
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("in 1932, 7 - 4", "3"),
+        ("(5+6)*(9-4)", "55"),
+        ("(5+6)*7-4", "73"),
+        ("15% of 80", "12"),
+        ("4*4", "16"),
+    ],
+)
+def test_weights_that_spell_an_expression_give_its_value_with_certainty(text, value):
+    best = likeliest_calls(*certain_of(text))[0]
+    assert (best.text, best.probability) == (value, pytest.approx(1))
+
+
+def test_fewer_layers_cannot_reach_a_deeper_expression():
+    assert likeliest_calls(*certain_of("(5+6)*7-4"), layers=2)[0].probability == 0
+    assert right_picks(parse("1+4+5+6+7"), read_numbers("1+4+5+6+7")) is None
+
+
+def test_paths_that_give_the_same_value_add_up():
+    choices, sources = np.zeros((NODES, len(CHOICES))), np.zeros((NODES, INPUTS))
+    choices[0, [CHOICES.index("+"), CHOICES.index("−")]] = 0.6, 0.4
+    choices[1:3, 0], sources[1:3, :2] = 1, 0.5
+    calls = likeliest_calls(Weights(choices, sources), read_numbers("70 and 30"))
     chance = {call.text: call.probability for call in calls}
-    assert (chance["10"], chance["4"]) == pytest.approx((2 / 34, 1 / 34))
-    assert sum(call.probability for call in calls) == pytest.approx(1)
-
-
-def test_every_route_that_gives_the_value_counts_as_right():
-    right = routes_giving(Fraction(6), read_numbers("9, then 2 and 3"))
-    found = [
-        (r.primitive.symbol, r.inputs) for r, gives in zip(ROUTES, right, strict=True) if gives
-    ]
-    assert found == [("+", (1, 1)), ("×", (0, 1)), ("×", (1, 0))]
+    assert (chance["100"], chance["40"], chance["0"]) == pytest.approx((0.3, 0.1, 0.2))

@@ -93,3 +93,12 @@ def test_every_maze_tab_runs_on_an_edited_maze(tab):
     app = opened("maze", tab, **to_link(request) | {"model": "stan"})
     assert not app.error
     assert app.tabs and next(found for found in app.tabs if found.label == tab).caption
+
+
+@pytest.mark.parametrize("tab", ["This reply", "Inside the heads", "Study"])
+def test_every_occam_tab_draws(tab):
+    app = opened("occam")
+    app.session_state["occam-tab"] = tab
+    assert not app.run().exception
+    assert not app.error
+    assert len(app.get("plotly_chart")) >= 2

@@ -2,59 +2,67 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile
 
+import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from ...runtime.models import LanguageModel
-from ...runtime.numbers import read_numbers
-from ..network import ROUTES, routes_giving
-from ..prompting import frame, prompt_ids
-from . import wording
-from .examples import Example, Piece
+from ..heads import read_layers
+from ..network import REACH, right_picks
+from ..transcript import Transcript
+from .examples import Example
 
-_BATCH = 32
-_NO_ROUTE = [False] * len(ROUTES)
+_BATCH_TOKENS = 900
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Labelled:
     ids: list[int]
-    routes: dict[int, list[bool]]
-    """By position: the routes that give the value due next. None is true if no value is due."""
+    off: list[int] = field(default_factory=list)
+    """Positions at which no value is due."""
+    due: dict[int, tuple[list[tuple[int, int]], np.ndarray, np.ndarray]] = field(
+        default_factory=dict
+    )
+    """By position: each number's anchors, and the right choices and sources."""
+
+    @property
+    def needed(self) -> list[int]:
+        anchors = {
+            position for found, *_ in self.due.values() for pair in found for position in pair
+        }
+        return sorted({*self.off, *self.due, *anchors})
 
 
 def _labelled(model: LanguageModel, example: Example, rng: random.Random) -> _Labelled:
     chat = example.user_turn is not None
-    ids = (
-        prompt_ids(model, example.user_turn, True) if example.user_turn else frame(model, False)[0]
-    )
-    first = len(ids) - chat
-    text = f"{example.user_turn}\n" if chat else ""
-    due: dict[int, list[bool]] = {}
-    unscored = set()
+    transcript = Transcript(model, example.user_turn or "", chat)
+    item, first = _Labelled(transcript.ids), len(transcript.ids) - chat
+    unscored: set[int] = set()
     for piece in example.pieces:
-        ids = ids + model.tokenize(piece.text).input_ids
-        text += piece.text
+        transcript.add_text(piece.text)
+        last = len(item.ids) - 1
         if piece.due is not None:
             # The switch may fire before the space that opens a number, or after it.
-            ends = range(len(ids) - 1 - piece.text.endswith(" "), len(ids))
-            routes = routes_giving(piece.due, read_numbers(text))
-            due |= dict.fromkeys(ends, routes) if any(routes) else {}
-            unscored |= set(ends)
-        elif piece.text.isspace() and len(ids) - 2 in due:
-            unscored.add(len(ids) - 1)
-    others = [position for position in range(first, len(ids)) if position not in unscored]
-    tokens = [model.tokenizer.decode([token]) for token in ids]
+            ends, numbers = range(last - piece.text.endswith(" "), last + 1), transcript.numbers()
+            unscored.update(ends)
+            if picks := right_picks(piece.due, numbers):
+                item.due |= {
+                    end: ([transcript.anchors(n, end) for n in numbers], *picks) for end in ends
+                }
+        elif piece.text.isspace() and last - 1 in item.due:
+            unscored.add(last)
+    others = [position for position in range(first, len(item.ids)) if position not in unscored]
+    blank = [not model.tokenizer.decode([token]).strip() for token in item.ids] + [True]
     # The hard negatives are the places where some number, or the end of the prompt, could come.
-    hard = [
-        p for p in others if p >= len(ids) - 2 or not tokens[p].strip() or not tokens[p + 1].strip()
-    ]
-    kept = {*hard[-2:], *rng.sample(hard, min(len(hard), 1 + len(others) // 8))}
-    kept |= set(rng.sample(others, min(len(others), 1 + len(others) // 8)))
-    return _Labelled(ids, dict.fromkeys(kept, _NO_ROUTE) | due)
+    hard = [position for position in others if blank[position] or blank[position + 1]]
+    count = 1 + len(others) // 8
+    sampled = (rng.sample(pool, min(len(pool), count)) for pool in (hard, others))
+    item.off = sorted(set(hard[-2:]).union(*sampled))
+    return item
 
 
 def _shared_length(rows: Sequence[list[int]]) -> int:
@@ -63,55 +71,66 @@ def _shared_length(rows: Sequence[list[int]]) -> int:
 
 @torch.inference_mode()
 def _states(model: LanguageModel, batch: Sequence[_Labelled]) -> Tensor:
-    """One row for each labelled position. The tokens that all rows open with run only once."""
+    """One row for each needed position. The tokens that all rows open with run only once."""
     device, network = model.network.device, model.network.base_model
-    earliest = min(min(item.routes, default=1) for item in batch)
-    shared = min(_shared_length([item.ids for item in batch]), earliest)
+    shared = min(_shared_length([item.ids for item in batch]), *(item.needed[0] for item in batch))
     cache = network(torch.tensor([batch[0].ids[:shared]], device=device)).past_key_values
     cache.batch_repeat_interleave(len(batch))
-    rest = [torch.tensor(item.ids[shared:], device=device) for item in batch]
-    padded = torch.nn.utils.rnn.pad_sequence(rest, batch_first=True)
-    layers = network(padded, past_key_values=cache, output_hidden_states=True).hidden_states
-    rows, columns = zip(
-        *((row, position - shared) for row, item in enumerate(batch) for position in item.routes),
-        strict=True,
+    rest = pad_sequence([torch.tensor(item.ids[shared:]) for item in batch], batch_first=True)
+    hidden = network(
+        rest.to(device), past_key_values=cache, output_hidden_states=True
+    ).hidden_states
+    states = read_layers(hidden)
+    return torch.cat(
+        [row[[p - shared for p in item.needed]] for row, item in zip(states, batch, strict=True)]
     )
-    return torch.stack([layer[rows, columns] for layer in layers], dim=1).half().cpu()
 
 
 def features(
     model: LanguageModel, examples: Sequence[Example], rng: random.Random
 ) -> dict[str, Tensor]:
-    """`states` [position, layer, width], `routes` [position, route], and each one's `example`."""
-    items = [_labelled(model, example, rng) for example in examples]
-    states, order = [], []
-    for chat in (False, True):
-        alike = [i for i, example in enumerate(examples) if (example.user_turn is not None) == chat]
-        alike.sort(key=lambda index: len(items[index].ids))
-        for start in range(0, len(alike), _BATCH):
-            states.append(_states(model, [items[i] for i in alike[start : start + _BATCH]]))
-        order += alike
-    return {
-        "states": torch.cat(states),
-        "routes": torch.tensor([routes for i in order for routes in items[i].routes.values()]),
-        "example": torch.tensor([i for i in order for _ in items[i].routes]),
+    """`states` [row, layer, width]; the rows that are `off`; and for each row that is `due`, its
+    `anchors` [number, 2] as rows or -1, its right `choices` and `sources`, and if it is `bare`."""
+    items = [(example, _labelled(model, example, rng)) for example in examples]
+    items = [(example, item) for example, item in items if item.needed]
+    items.sort(key=lambda pair: (pair[0].user_turn is not None, len(pair[1].ids)))
+    batches: list[list[_Labelled]] = []
+    columns: dict[str, list[object]] = {
+        name: [] for name in ("off", "due", "anchors", "choices", "sources", "bare")
     }
+    rows = 0
+    for example, item in items:
+        if (
+            not batches
+            or len(item.ids) * len(batches[-1]) > _BATCH_TOKENS
+            or batches[-1][0].ids[0] != item.ids[0]
+        ):
+            batches.append([])
+        batches[-1].append(item)
+        row = {position: rows + index for index, position in enumerate(item.needed)}
+        rows += len(row)
+        columns["off"] += [row[position] for position in item.off]
+        for position, (anchors, choices, sources) in item.due.items():
+            padded = [(row[first], row[after]) for first, after in anchors] + [(-1, -1)] * REACH
+            values = (row[position], padded[:REACH], choices, sources, example.bare)
+            for name, value in zip(list(columns)[1:], values, strict=True):
+                columns[name].append(value)
+    found = {name: torch.from_numpy(np.array(values)) for name, values in columns.items() if values}
+    return found | {"states": torch.cat([_states(model, batch) for batch in batches])}
 
 
 @torch.inference_mode()
-def small_talk(model: LanguageModel, template: str) -> list[Example]:
-    """The model's own replies on everyday topics."""
-    chat = bool(model.tokenizer.chat_template) and template.endswith((".", "?"))
-    prompts = [template.format(topic=topic) for topic in wording.TOPICS]
-    rows = [torch.tensor(prompt_ids(model, prompt, chat)) for prompt in prompts]
-    pad = torch.nn.utils.rnn.pad_sequence
-    ids = pad(rows, batch_first=True, padding_side="left").to(model.network.device)
-    mask = pad([torch.ones_like(row) for row in rows], batch_first=True, padding_side="left")
-    written = model.network.generate(
-        ids, attention_mask=mask.to(ids.device), max_new_tokens=64, do_sample=False, pad_token_id=0
+def own_replies(model: LanguageModel, prompts: Sequence[str], chat: bool, tokens: int) -> list[str]:
+    rows = [torch.tensor(Transcript(model, prompt, chat).ids) for prompt in prompts]
+    ids, mask = (
+        pad_sequence(part, batch_first=True, padding_side="left").to(model.network.device)
+        for part in (rows, [torch.ones_like(row) for row in rows])
     )
-    replies = model.tokenizer.batch_decode(written[:, ids.shape[1] :], skip_special_tokens=True)
-    return [
-        Example(template, (Piece(reply if chat else prompt + reply),), prompt if chat else None)
-        for prompt, reply in zip(prompts, replies, strict=True)
-    ]
+    written = model.network.generate(
+        ids,
+        attention_mask=mask,
+        max_new_tokens=tokens,
+        do_sample=False,
+        pad_token_id=model.start_id,
+    )
+    return model.tokenizer.batch_decode(written[:, ids.shape[1] :], skip_special_tokens=True)

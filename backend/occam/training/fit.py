@@ -1,78 +1,115 @@
-"""Fitting the heads to cached hidden states. Only the value that is due supervises the decoder."""
+"""Fitting the heads to cached hidden states."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Mapping
 
 import torch
 import torch.nn.functional as F
-from jaxtyping import Bool, Float
+from sklearn.linear_model import RidgeClassifier
 from torch import Tensor, nn
 
 from ...runtime.work import Progress, Work
-from ..heads import Heads, HeadsConfig
+from ..heads import LAYERS_READ, Heads, HeadsConfig
 from ..request import THRESHOLD
 
-States = Float[Tensor, "position layer width"]
-Routes = Bool[Tensor, "position route"]
+Data = Mapping[str, Tensor]
+"""As `features` gives it, with `states` standardised."""
 
-_BATCH = 128
+_BATCH = 64
 
 
-def _descend(
-    module: nn.Module, rows: Tensor, loss: Callable[[Tensor], Tensor], steps: int
-) -> Iterator[float]:
-    mixes = [p for name, p in module.named_parameters() if name.endswith("mix")]
-    others = [p for name, p in module.named_parameters() if not name.endswith("mix")]
-    optimiser = torch.optim.AdamW(
-        [{"params": others, "weight_decay": 0.1}, {"params": mixes, "weight_decay": 0.0}]
+def _descend(name: str, module: nn.Module, loss: Callable[[], Tensor], steps: int) -> Work[None]:
+    mixes = [p for key, p in module.named_parameters() if key.endswith("mix")]
+    others = [p for key, p in module.named_parameters() if not key.endswith("mix")]
+    groups = [{"params": others, "weight_decay": 0.1}, {"params": mixes, "weight_decay": 0.0}]
+    optimiser = torch.optim.AdamW(groups, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, [2e-3, 1e-2], total_steps=steps, pct_start=0.1
     )
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, [3e-3, 1e-2], total_steps=steps)
+    module.train()
     for step in range(steps):
-        loss(rows[torch.randint(len(rows), (_BATCH,))]).backward()
+        loss().backward()
+        nn.utils.clip_grad_norm_(module.parameters(), 1.0)
         optimiser.step()
         optimiser.zero_grad()
         schedule.step()
         if step % 100 == 0:
-            yield step / steps
+            yield Progress(f"Fitting the {name}", step / steps)
+    module.eval()
 
 
-def fit_heads(
-    config: HeadsConfig, states: States, routes: Routes, rows: Tensor, steps: int
-) -> Work[Heads]:
-    """Train on the positions in `rows`."""
+def _drawn(rows: Tensor, count: int) -> Tensor:
+    return rows[torch.randint(len(rows), (count,))]
+
+
+def _log_chance(heads: Heads, data: Data, rows: Tensor) -> Tensor:
+    """For each of `rows` of `due`, the log-probability of the paths that spell its expression."""
+    anchors = data["anchors"][rows]
+    present = anchors[:, :, 0] >= 0
+    found = heads.decoder(
+        data["states"][data["due"][rows]].float(), data["states"][anchors[present]].float(), present
+    )
+    total = torch.zeros(len(rows))
+    for logs, right in zip(found, (data["choices"][rows], data["sources"][rows]), strict=True):
+        total = total + (logs.masked_fill(~right, -1e4).logsumexp(-1) * right.any(-1)).sum(1)
+    return total
+
+
+def new_heads(config: HeadsConfig, states: Tensor) -> Heads:
+    """Untrained heads that standardise like `states`, which are then standardised in place."""
     torch.manual_seed(0)
     heads = Heads(config)
-    sample = states[rows[torch.randperm(len(rows))[:4000]]].float()
+    sample = states[torch.randperm(len(states))[:8000]].float()
     heads.mean, heads.scale = sample.mean(0), sample.std(0) + 1e-3
-    due = routes.any(1)
+    for rows in states.split(4096):
+        rows.copy_(heads.standardise(rows))
+    return heads
 
-    def switch_loss(batch: Tensor) -> Tensor:
-        logits = heads.switch(heads.standardise(states[batch]))[:, 0]
-        return F.binary_cross_entropy_with_logits(logits, due[batch].float())
 
-    def decoder_loss(batch: Tensor) -> Tensor:
-        log_routes = heads.log_routes(heads.standardise(states[batch]))
-        return -log_routes.masked_fill(~routes[batch], -torch.inf).logsumexp(1).mean()
+def fit_switch(heads: Heads, data: Data, due: Tensor, off: Tensor, steps: int) -> Work[None]:
+    labels = (torch.arange(3 * _BATCH) < _BATCH // 2).float()
 
-    for fraction in _descend(heads.switch, rows, switch_loss, steps):
-        yield Progress("Fitting the switch", fraction)
-    decoder = nn.ModuleList([heads.arguments, heads.output])
-    for fraction in _descend(decoder, rows[due[rows]], decoder_loss, steps):
-        yield Progress("Fitting the decoder", fraction)
-    return heads.eval()
+    def loss() -> Tensor:
+        rows = torch.cat(
+            [data["due"][_drawn(due, _BATCH // 2)], data["off"][_drawn(off, 5 * _BATCH // 2)]]
+        )
+        return F.binary_cross_entropy_with_logits(
+            heads.switch(data["states"][rows].float())[:, 0], labels
+        )
+
+    return _descend("switch", heads.switch, loss, steps)
+
+
+def fit_decoder(heads: Heads, data: Data, due: Tensor, steps: int) -> Work[None]:
+    return _descend(
+        "decoder",
+        heads.decoder,
+        lambda: -_log_chance(heads, data, _drawn(due, _BATCH)).mean(),
+        steps,
+    )
 
 
 @torch.inference_mode()
-def score_heads(heads: Heads, states: States, routes: Routes, rows: Tensor) -> dict[str, float]:
-    fired, right = [], []
-    for batch in rows.split(1024):
-        standard = heads.standardise(states[batch])
-        fired.append(heads.switch(standard)[:, 0].sigmoid() >= THRESHOLD)
-        right.append((heads.log_routes(standard).exp() * routes[batch]).sum(1) > 0.5)
-    due = routes[rows].any(1)
-    return {
-        "The switch fires where a value is due": torch.cat(fired)[due].float().mean().item(),
-        "The switch stays off elsewhere": 1 - torch.cat(fired)[~due].float().mean().item(),
-        "The decoder puts over half its weight on the right value": (
-            torch.cat(right)[due].float().mean().item()
-        ),
-    }
+def decoder_accuracy(heads: Heads, data: Data, due: Tensor) -> float:
+    """The share of `due` at which over half the probability is on the right paths."""
+    return (
+        torch.cat([_log_chance(heads, data, rows).exp() > 0.5 for rows in due.split(256)])
+        .float()
+        .mean()
+        .item()
+    )
+
+
+@torch.inference_mode()
+def firing_rate(heads: Heads, data: Data, rows: Tensor) -> float:
+    return (heads.switch(data["states"][rows].float()).sigmoid() >= THRESHOLD).float().mean().item()
+
+
+def decodability(data: Data, fit: Tensor, test: Tensor) -> list[float]:
+    """For each layer read, how often a linear probe of the last token names the outermost operation."""
+    rows, operation = data["due"], data["choices"][:, 0].int().argmax(1)
+    accuracies = []
+    for layer in range(LAYERS_READ):
+        states = data["states"][:, layer]
+        probe = RidgeClassifier(100).fit(states[rows[fit]].float(), operation[fit])
+        accuracies.append(round(float(probe.score(states[rows[test]].float(), operation[test])), 4))
+    return accuracies

@@ -1,98 +1,112 @@
 """`train occam`: cache hidden states shard by shard, fit the heads, and write them with a card."""
 
-import random
-import zlib
+import copy
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from ...runtime.cache import cache_key
 from ...runtime.models import LanguageModel
+from ...runtime.records import write_record
 from ...runtime.work import Progress, Work
-from ..heads import HeadsConfig
-from . import wording
-from .examples import Example, random_example
-from .features import features, small_talk
-from .fit import fit_heads, score_heads
+from ..heads import Heads, HeadsConfig, layer_numbers
+from ..insight import Insight
+from .fit import decodability, decoder_accuracy, firing_rate, fit_decoder, fit_switch, new_heads
+from .shards import Corpus, training_set
 
 
 @dataclass(frozen=True)
 class OccamRecipe:
-    shards: int = 24
-    shard_examples: int = 500
-    small_talk: tuple[str, ...] = wording.SMALL_TALK
-    steps: int = 4000
-    seed: int = 0
+    corpus: Corpus
+    switch_steps: int = 3000
+    decoder_steps: int = 4000
+    bare_steps: int = 1000
+    """For the decoder that sees bare expressions alone, which is measured but not shipped."""
 
 
-def _held_out(example: Example) -> bool:
-    return zlib.crc32(example.family.encode()) % 8 == 0
+def _split(rows: Tensor, shards: int) -> tuple[Tensor, Tensor]:
+    """Indices to fit, and about the last shard's worth to set aside. Only the seam splits an example."""
+    indices = torch.arange(len(rows))
+    cut = len(rows) - len(rows) // max(shards, 2)
+    return indices[:cut], indices[cut:]
 
 
-def _shard(model: LanguageModel, examples: list[Example] | str, folder: Path) -> dict[str, Tensor]:
-    """Features of `examples`, or of the model's replies to a small-talk template."""
-    key = cache_key(model.identity, examples)
-    path = folder / f"{key[:16]}.safetensors"
-    if not path.exists():
-        chosen = small_talk(model, examples) if isinstance(examples, str) else examples
-        chosen = [e for e in chosen if e.user_turn is None or model.tokenizer.chat_template]
-        shard = features(model, chosen, random.Random(key))
-        shard["held_out"] = torch.tensor([_held_out(e) for e in chosen])[shard.pop("example")]
-        folder.mkdir(parents=True, exist_ok=True)
-        save_file(shard, path.with_suffix(".part"))
-        path.with_suffix(".part").replace(path)
-    return load_file(path)
+def _mixes(heads: Heads) -> dict[str, tuple[float, ...]]:
+    decoder = heads.decoder
+    readers = {
+        "Switch": heads.switch[0],
+        "Decoder, last token": decoder.last,
+        "Decoder, a number's first token": decoder.opening,
+        "Decoder, the token after a number": decoder.following,
+    }
+    return {
+        name: tuple(part.get_parameter("mix").softmax(0).tolist()) for name, part in readers.items()
+    }
 
 
-def _card(
-    model: LanguageModel, recipe: OccamRecipe, positions: int, scores: dict[str, float]
-) -> str:
-    rows = "\n".join(f"| {name} | {score:.1%} |" for name, score in scores.items())
+def fit_heads(
+    model: LanguageModel, recipe: OccamRecipe, data: Mapping[str, Tensor]
+) -> Work[tuple[Heads, Insight]]:
+    config = HeadsConfig(model.spec.name, model.spec.revision, data["states"].shape[2])
+    heads = new_heads(config, data["states"])
+    on_bare = copy.deepcopy(heads)
+    (due, unseen), (off, unseen_off) = (
+        _split(data[kind], recipe.corpus.shards) for kind in ("due", "off")
+    )
+    yield from fit_switch(heads, data, due, off, recipe.switch_steps)
+    yield from fit_decoder(heads, data, due, recipe.decoder_steps)
+    yield from fit_decoder(on_bare, data, due[data["bare"][due]], recipe.bare_steps)
+    yield Progress("Probing each layer")
+    worded = unseen[~data["bare"][unseen]] if not data["bare"][unseen].all() else unseen
+    scores = {
+        "The switch fires where a value is due": firing_rate(heads, data, data["due"][unseen]),
+        "The switch fires at other likely places": firing_rate(
+            heads, data, data["off"][unseen_off]
+        ),
+        "The decoder is right": decoder_accuracy(heads, data, unseen),
+        "The decoder is right on words and stories": decoder_accuracy(heads, data, worded),
+        "So is a decoder trained on bare expressions alone": decoder_accuracy(
+            on_bare, data, worded
+        ),
+    }
+    layers = layer_numbers(model.network.config.num_hidden_layers + 1)
+    probed = decodability(data, due[-6000:], unseen)
+    return heads, Insight(tuple(layers), _mixes(heads), tuple(probed), scores, len(unseen))
+
+
+def _card(model: LanguageModel, recipe: OccamRecipe, insight: Insight) -> str:
+    corpus = recipe.corpus
+    rows = "\n".join(f"| {name} | {score:.1%} |" for name, score in insight.scores.items())
     return f"""# OccamLLM heads for {model.spec.label}
 
-A switch, and a decoder for a one-layer OccamNet on the last two numbers. They read the hidden
-states of `{model.spec.name}` at revision `{model.spec.revision}`.
+A switch, and a decoder for a three-layer OccamNet on the last ten numbers. They read layers
+{", ".join(map(str, insight.layers))} of `{model.spec.name}` at revision `{model.spec.revision}`.
 
-**Data.** {recipe.shards * recipe.shard_examples:,} synthetic examples, raw and in chat form, from the model-written templates in
-`backend/occam/training/wording.py`, and {len(recipe.small_talk) * len(wording.TOPICS)} of the model's own replies on everyday topics:
-{positions:,} labelled positions. No benchmark is used in training.
+**Data.** {(corpus.shards + corpus.rare_shards) * corpus.shard_examples:,} synthetic examples, raw and in chat form, from the model-written templates in
+`backend/occam/training/`, and {corpus.own_shards * corpus.own_examples} of the model's own replies, labelled by a parser of equations.
+No benchmark is used in training, and neither is the wording in `backend/occam/study/held_out.py`.
 
-**Recipe.** Each layer is standardised. AdamW, {recipe.steps:,} steps of 128 positions for each head, seed {recipe.seed}.
+**Recipe.** Each layer is standardised. AdamW: {recipe.switch_steps:,} steps for the switch and {recipe.decoder_steps:,} for the decoder, seed {corpus.seed}.
 
-**Scores** of heads fitted without one wording family in eight, on those families. The shipped
-heads are then fitted on every family.
+**Scores** on examples set aside from training, with {insight.positions:,} due values. These share their templates with
+the training set; `cutaway study occam` measures unseen wording, end to end.
 
-| On unseen wording | Share of positions |
+| Measure | Share of positions |
 |---|---|
 {rows}
 
-**Rebuild.** `cutaway train occam --model {model.spec.name}`
+**Rebuild.** `cutaway train occam --model {model.spec.name} --shards {corpus.shards}`
 """
 
 
 def train_occam(
     model: LanguageModel, recipe: OccamRecipe, out: Path, checkpoints: Path
 ) -> Work[Path]:
-    rng = random.Random(recipe.seed)
-    sources: list[list[Example] | str] = [*recipe.small_talk]
-    for _ in range(recipe.shards):
-        sources.append([random_example(rng) for _ in range(recipe.shard_examples)])
-    shards = []
-    for index, source in enumerate(sources):
-        yield Progress("Reading hidden states", index / len(sources))
-        shards.append(_shard(model, source, checkpoints / model.spec.label))
-    states, routes, held_out = (
-        torch.cat([shard.pop(name) for shard in shards])
-        for name in ("states", "routes", "held_out")
-    )
-    config = HeadsConfig(model.spec.name, model.spec.revision, *states.shape[1:])
-    rows = torch.arange(len(states))
-    trial = yield from fit_heads(config, states, routes, rows[~held_out], recipe.steps)
-    scores = score_heads(trial, states, routes, rows[held_out])
-    heads = yield from fit_heads(config, states, routes, rows, recipe.steps)
+    data = yield from training_set(model, recipe.corpus, checkpoints / model.spec.label)
+    heads, insight = yield from fit_heads(model, recipe, data)
     heads.save(out)
-    (out / "README.md").write_text(_card(model, recipe, len(states), scores), encoding="utf-8")
+    write_record(insight, out / "insight.json")
+    (out / "README.md").write_text(_card(model, recipe, insight), encoding="utf-8")
     return out

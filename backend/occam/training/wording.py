@@ -5,141 +5,177 @@
 """
 
 
-def _lines(block: str) -> tuple[str, ...]:
+def lines(block: str) -> tuple[str, ...]:
     return tuple(part.strip() for line in block.strip().splitlines() for part in line.split(" | "))
 
 
 NOTATION = {
-    "+": _lines("{a} + {b} | {a}+{b} | ({a} + {b}) | {a} ＋ {b} | {a}+ {b}"),
-    "−": _lines("{a} - {b} | {a}-{b} | ({a} - {b}) | {a} − {b} | {a} – {b} | {a} - {b}"),
-    "×": _lines(
+    "tan": lines(r"tan({a}) | tan {a} | tan({a} rad) | \tan({a}) | Tan({a})"),
+    "log": lines(r"log_{b}({a}) | log{b}({a}) | log {b}({a}) | \log_{{{b}}}({a}) | log({a}, {b})"),
+    "+": lines("{a} + {b} | {a}+{b} | ({a} + {b}) | {a} ＋ {b} | {a}+ {b}"),
+    "−": lines("{a} - {b} | {a}-{b} | ({a} - {b}) | {a} − {b} | {a} – {b} | {a} - {b}"),
+    "×": lines(
         r"""
         {a} * {b} | {a}*{b} | {a} × {b} | {a}×{b} | {a} x {b} | {a}x{b} | {a} · {b} | {a} X {b}
         {a} \times {b} | {a} \cdot {b} | ({a})({b}) | ({a} * {b}) | {a} * {b}
         """
     ),
-    "÷": _lines(
+    "÷": lines(
         r"""
         {a} / {b} | {a}/{b} | {a} ÷ {b} | {a}÷{b} | {a} \div {b} | \frac{{{a}}}{{{b}}}
         ({a} / {b}) | {a} / {b}
         """
     ),
-    "^": _lines(
+    "^": lines(
         "{a}^{b} | {a} ^ {b} | {a}**{b} | {a} ** {b} | pow({a}, {b}) | {a}^{{{b}}} | {a}^({b})"
     ),
-    "sin": _lines(r"sin({a}) | sin {a} | sin({a} rad) | \sin({a}) | Sin({a}) | sin({a} radians)"),
-    "cos": _lines(r"cos({a}) | cos {a} | cos({a} rad) | \cos({a}) | Cos({a}) | cos({a} radians)"),
-    "√": _lines(
-        r"sqrt({a}) | √{a} | √({a}) | \sqrt{{{a}}} | sqrt {a} | Sqrt({a}) | math.sqrt({a})"
-    ),
-    "exp": _lines(
+    "sin": lines(r"sin({a}) | sin {a} | sin({a} rad) | \sin({a}) | Sin({a}) | sin({a} radians)"),
+    "cos": lines(r"cos({a}) | cos {a} | cos({a} rad) | \cos({a}) | Cos({a}) | cos({a} radians)"),
+    "√": lines(r"sqrt({a}) | √{a} | √({a}) | \sqrt{{{a}}} | sqrt {a} | Sqrt({a}) | math.sqrt({a})"),
+    "exp": lines(
         r"exp({a}) | e^{a} | e^({a}) | e**{a} | \exp({a}) | e^{{{a}}} | Exp({a}) | e ^ {a}"
     ),
-    "ln": _lines(r"ln({a}) | ln {a} | log({a}) | \ln({a}) | Ln({a}) | math.log({a}) | log {a}"),
+    "ln": lines(r"ln({a}) | ln {a} | log({a}) | \ln({a}) | Ln({a}) | math.log({a}) | log {a}"),
 }
 
 PHRASES = {
-    "+": _lines(
+    "tan": lines("the tangent of {a} | the tangent of {a} radians | tan of {a}"),
+    "log": lines(
+        "log base {b} of {a} | the logarithm of {a} to base {b} | the base-{b} log of {a}"
+    ),
+    "+": lines(
         """
         {a} plus {b} | the sum of {a} and {b} | {a} added to {b} | the total of {a} and {b}
         {a} increased by {b} | {b} more than {a} | {a} and {b} added together | {a} PLUS {b}
         {a} and {b} combined | the result of adding {a} and {b} | {a} plus {b}
         """
     ),
-    "−": _lines(
+    "−": lines(
         """
         {a} minus {b} | the difference between {a} and {b} | {b} subtracted from {a} | {a} less {b}
         {a} decreased by {b} | {b} less than {a} | {a} take away {b} | {a} reduced by {b}
         {b} taken from {a} | the result of subtracting {b} from {a} | {a} MINUS {b} | {a} minus {b}
         """
     ),
-    "×": _lines(
+    "×": lines(
         """
         {a} times {b} | the product of {a} and {b} | {a} multiplied by {b} | {a} lots of {b}
         {a} groups of {b} | the result of multiplying {a} by {b} | {a} TIMES {b} | {a} times {b}
         """
     ),
-    "÷": _lines(
+    "÷": lines(
         """
         {a} divided by {b} | the quotient of {a} and {b} | {a} over {b} | the ratio of {a} to {b}
         {a} split into {b} equal parts | the result of dividing {a} by {b} | {a} DIVIDED BY {b}
         the number of times {b} goes into {a} | {a} shared equally among {b} | {a} divided by {b}
         """
     ),
-    "^": _lines(
+    "^": lines(
         """
         {a} to the power of {b} | {a} raised to the power {b} | {a} to the {b}th power
         {a} raised to {b} | the {b}th power of {a} | {a} to the {b} | {a} with the exponent {b}
         """
     ),
-    "sin": _lines("the sine of {a} | the sine of {a} radians | sin of {a} | sine {a}"),
-    "cos": _lines("the cosine of {a} | the cosine of {a} radians | cos of {a} | cosine {a}"),
-    "√": _lines("the square root of {a} | root {a} | the sqrt of {a} | square root of {a}"),
-    "exp": _lines(
-        "e to the power of {a} | the exponential of {a} | e raised to {a} | e to the {a}"
-    ),
-    "ln": _lines(
+    "sin": lines("the sine of {a} | the sine of {a} radians | sin of {a} | sine {a}"),
+    "cos": lines("the cosine of {a} | the cosine of {a} radians | cos of {a} | cosine {a}"),
+    "√": lines("the square root of {a} | root {a} | the sqrt of {a} | square root of {a}"),
+    "exp": lines("e to the power of {a} | the exponential of {a} | e raised to {a} | e to the {a}"),
+    "ln": lines(
         "the natural logarithm of {a} | the natural log of {a} | ln of {a} | the log of {a}"
     ),
 }
 
 ORDERS = {
-    "+": _lines("Add {a} and {b}. | Add {b} to {a}. | Sum {a} and {b}. | Increase {a} by {b}."),
-    "−": _lines("Subtract {b} from {a}. | Take {b} away from {a}. | From {a}, subtract {b}."),
-    "×": _lines("Multiply {a} by {b}. | Multiply {a} and {b}. | Take {a} and multiply it by {b}."),
-    "÷": _lines("Divide {a} by {b}. | How many times does {b} go into {a}? | Split {a} by {b}."),
-    "^": _lines("Raise {a} to the power {b}. | Raise {a} to the {b}th power."),
-    "√": _lines("Take the square root of {a}. | Which number, squared, gives {a}?"),
+    "+": lines("Add {a} and {b}. | Add {b} to {a}. | Sum {a} and {b}. | Increase {a} by {b}."),
+    "−": lines("Subtract {b} from {a}. | Take {b} away from {a}. | From {a}, subtract {b}."),
+    "×": lines("Multiply {a} by {b}. | Multiply {a} and {b}. | Take {a} and multiply it by {b}."),
+    "÷": lines("Divide {a} by {b}. | How many times does {b} go into {a}? | Split {a} by {b}."),
+    "^": lines("Raise {a} to the power {b}. | Raise {a} to the {b}th power."),
+    "√": lines("Take the square root of {a}. | Which number, squared, gives {a}?"),
 }
 
-STORIES = {
-    "+": _lines(
+RARE_QUESTIONS = {
+    "+": lines(
         """
-        {who} has {a} {things} and gets {b} more. How many {things} does {who} have now?
-        There are {a} {things} in a box and {b} on the table. How many are there in all?
-        {who} spent ${a} on {things} and ${b} on lunch. How much did {who} spend?
-        A shop sold {a} {things} on Monday and {b} on Tuesday. What is the total?
-        {who} walked {a} km, rested, and walked another {b} km. How far is that altogether?
-        After giving away {a} {things}, {who} still has {b}. How many were there at first?
-        I have {a} {things} and I buy {b} more. How many do I have?
+        Combine {a} with {b}. | Total {a} and {b}. | Top up {a} with {b}. | Count on {b} from {a}.
+        Begin with {a} and gain {b}. Where are you? | What do {a} and {b} add up to? | Boost {a} by {b}.
+        Which number is {b} above {a}? | plz add {a} n {b}. | ¿Cuánto es {a} más {b}?
         """
     ),
-    "−": _lines(
+    "−": lines(
         """
-        {who} has {a} {things} and gives away {b}. How many {things} are left?
-        {who} had ${a} and spent ${b}. How much money remains?
-        Of {a} {things}, {b} were broken. How many were not?
-        {who} has {b} {things} but needs {a}. How many more are needed?
-        A tank holds {a} litres. {b} litres leak out. How much is left in it?
-        {who} sold {b} of the {a} {things}. How many does {who} still have?
-        I had {a} {things} and lost {b}. How many do I have?
+        Knock {b} off {a}. | Reduce {a} by {b}. | Count back {b} from {a}. | Drop {b} from {a}.
+        Begin with {a} and lose {b}. Where are you? | How far is it from {b} up to {a}? | Cut {b} out of {a}.
+        What must be added to {b} to reach {a}? | Which number is {b} below {a}? | ¿Cuánto es {a} menos {b}?
+        How much bigger is {a} than {b}? | Decrease {a} by {b}. | Withdraw {b} from {a}.
         """
     ),
-    "×": _lines(
+    "×": lines(
         """
-        {who} buys {a} {things} at ${b} each. What is the total cost?
-        There are {a} boxes with {b} {things} in each. How many {things} are there?
-        A field is {a} m long and {b} m wide. What is its area?
-        A train goes {a} km per hour for {b} hours. How far does it travel?
-        {who} makes {a} {things} a day. How many is that in {b} days?
-        Each ticket costs ${a}. How much do {b} tickets cost?
+        Times {a} by {b}. | Magnify {a} {b}-fold. | Take {a} sets of {b}. | Repeat {a} a total of {b} times.
+        What do you get from multiplying {a} and {b} together? | Which number is {b} times as large as {a}?
+        Give me the product: {a} by {b}. | ¿Cuánto es {a} por {b}? | Wie viel ist {a} mal {b}?
         """
     ),
-    "÷": _lines(
+    "÷": lines(
         """
-        {who} shares {a} {things} equally among {b} friends. How many does each get?
-        {b} {things} cost ${a} in all. What is the price of each?
-        A car covers {a} km in {b} hours. What is its average speed?
-        {who} packs {a} {things} into bags of {b}. How many bags is that?
-        A bill of ${a} is split between {b} people. How much does each pay?
-        {who} reads {b} pages a day. How many days do {a} pages take?
+        Share {a} among {b}. | Break {a} into {b} equal bits. | How often does {b} fit in {a}?
+        What times {b} gives {a}? | What fraction of {b} is {a}? | Spread {a} evenly over {b}.
+        Divide {b} into {a}. | How many {b}s are in {a}? | ¿Cuánto es {a} entre {b}?
         """
     ),
+    "^": lines(
+        "Take {a} to the power {b}. | Lift {a} to the exponent {b}. | What is power {b} of {a}?"
+    ),
+    "√": lines(
+        "Root {a} for me. | A square has area {a}. How long is its side? | Find the root of {a}."
+    ),
+    "ln": lines("Take the natural log of {a}. | To which power must e be raised to give {a}?"),
+    "sin": lines("Take the sine of {a}. | Apply sine to {a}."),
+    "cos": lines("Take the cosine of {a}. | Apply cosine to {a}."),
+    "exp": lines("Raise e to {a}. | Apply the exponential function to {a}."),
 }
-NAMES = _lines("Ana | Ben | Chen | Dara | Eli | Fatima | Tom | Mary | the baker | my sister")
-THINGS = _lines("apples | books | marbles | coins | stamps | eggs | chairs | cards | pens | tiles")
+RARE_PHRASES = {
+    "+": lines("adding {a} to {b} | sum({a}, {b}) | {a} and {b} summed | plus({a}, {b})"),
+    "−": lines(
+        "subtracting {b} from {a} | taking {b} off {a} | minus({a}, {b}) | {a} with {b} taken out"
+    ),
+    "×": lines(
+        "multiplying {a} by {b} | prod({a}, {b}) | {a} ⋅ {b} | {a} ✕ {b} | {a} by {b} multiplied"
+    ),
+    "÷": lines("{a} per {b} | quotient({a}, {b}) | {a} ／ {b} | splitting {a} by {b}"),
+    "√": lines("Math.sqrt({a}) | SQRT({a})"),
+    "ln": lines("Math.log({a}) | LN({a})"),
+    "sin": lines("math.sin({a}) | SIN({a})"),
+    "cos": lines("math.cos({a}) | COS({a})"),
+    "exp": lines("math.exp({a}) | EXP({a})"),
+}
 
-EQUATIONS = _lines(
+IDIOMS = lines(
+    r"""
+    {a}% of {b} :: {a}/100*{b} | {a} percent of {b} :: {a}/100*{b} | {a}% * {b} :: {a}/100*{b}
+    {a} * {b}% :: {a}*({b}/100) | {a} per cent of {b} :: {a}/100*{b} | {n}/{m} of {a} :: {n}/{m}*{a}
+    {a} increased by {n}% :: {a}+{n}/100*{a} | {n}% off {a} :: {a}-{n}/100*{a} | half of {a} :: {a}/2
+    a third of {a} :: {a}/3 | twice {a} :: 2*{a} | double {a} :: 2*{a} | triple {a} :: 3*{a}
+    {a} squared :: {a}^2 | the square of {a} :: {a}^2 | {a} cubed :: {a}^3 | {a}² :: {a}^2 | {a}³ :: {a}^3
+    the cube root of {a} :: {a}^(1/3) | the reciprocal of {a} :: 1/{a} | the cube of {a} :: {a}^3
+    the average of {a} and {b} :: ({a}+{b})/2 | the mean of {a}, {b} and {c} :: ({a}+{b}+{c})/3
+    the sum of {a}, {b} and {c} :: {a}+{b}+{c} | the product of {a}, {b} and {c} :: {a}*{b}*{c}
+    the total of {a}, {b}, {c} and {d} :: {a}+{b}+{c}+{d} | {a}({b} + {c}) :: {a}*({b}+{c})
+    {a} mod {b} :: {a} mod {b} | {a} % {b} :: {a} mod {b} | {a} modulo {b} :: {a} mod {b}
+    the remainder of {a} divided by {b} :: {a} mod {b} | {n}π :: {n}*π | π + {a} :: π+{a} | e + {a} :: e+{a}
+    the remainder when {a} is divided by {b} :: {a} mod {b} | {a} * e :: {a}*e | π/{a} :: π/{a}
+    e*π :: e*π | π-e :: π-e | e/{a} :: e/{a} | {a}-e :: {a}-e | π^{n} :: π^{n} | {n}^e :: {n}^e
+    sin({g}°) :: sin({g}°) | cos({g}°) :: cos({g}°) | tan({g}°) :: tan({g}°) | sin {g}° :: sin({g}°)
+    cos {g}° :: cos({g}°) | sin({g} degrees) :: sin({g}°) | the cosine of {g} degrees :: cos({g}°)
+    the tangent of {g} degrees :: tan({g}°) | the sine of {g} degrees :: sin({g}°) | tan {g}° :: tan({g}°)
+    sin(π/{n}) :: sin(π/{n}) | cos({n}π) :: cos({n}*π) | tan(π/{n}) :: tan(π/{n}) | sin({a}π) :: sin({a}*π)
+    cos({n}π/{m}) :: cos({n}*π/{m}) | tan({a}π) :: tan({a}*π) | -({a} + {b}) :: -({a}+{b})
+    """
+)
+"""Each is its wording, then its formula. `{n}` and `{m}` are small, and `{g}` is an angle."""
+
+EQUATIONS = lines(
     r"""
     {e} = {r} | {e} = {r} | {e} = {r} | {e} = {r} | {e}={r} | {e} ≈ {r} | {e} is {r}
     {e} equals {r} | {e} is equal to {r} | {e} gives {r} | {e} comes to {r} | {e} makes {r}
@@ -148,7 +184,7 @@ EQUATIONS = _lines(
     Therefore, {e} = **{r}** | We get {e} = {r} | The answer to {e} is {r} | {e} == {r}
     """
 )
-QUESTIONS = _lines(
+QUESTIONS = lines(
     """
     What is {e}? | What's {e}? | what is {e}? | How much is {e}? | Calculate {e}. | Compute {e}.
     Work out {e}. | Find {e}. | Can you tell me {e}? | Evaluate {e}. | What does {e} equal?
@@ -156,28 +192,28 @@ QUESTIONS = _lines(
     I need to know {e}. | Solve: {e} = ? | What do you get for {e}? | What is the value of {e}?
     """
 )
-UNFINISHED_QUESTIONS = _lines("{e} | {e} = | what is {e} | calculate {e} | {e}= | What is {e}")
-ANSWERS = _lines(
+UNFINISHED_QUESTIONS = lines("{e} | {e} = | what is {e} | calculate {e} | {e}= | What is {e}")
+ANSWERS = lines(
     """
     Answer: {r} | The answer is {r} | A: {r} | Answer is {r} | It is {r} | That's {r}
     The result is {r} | Result: {r} | It comes to {r} | The answer is: {r} | That would be {r}
     """
 )
-LEAD_INS = _lines(
+LEAD_INS = lines(
     """
     To find it, we use {a} and {b}. | Sure! | Let's work it out step by step.
     We are given the numbers {a} and {b}. | The first number is {a} and the second is {b}.
     Step 1: write down {a}. Step 2: write down {b}. | Here is the calculation:
     """
 )
-FOLLOW_UPS = _lines(
+FOLLOW_UPS = lines(
     """
     . | . So the answer is {same}. | . This is about {x}. | . That is all. | , which we keep.
     . Therefore, the result is {same}. | . Check: {same} is right. | . Next, take {x}.
     """
 )
 
-NO_CALL = _lines(
+NO_CALL = lines(
     r"""
     The bridge opened in {year}, and it is {x} metres long. | Call me on {x} after {n}:30.
     On {n}/{n}/{year} we met in room {x}. | Chapter {n}, page {x}, line {y}. | Let x = {x} and y = {y}.
@@ -191,30 +227,24 @@ NO_CALL = _lines(
     width = {x}; height = {y}; depth = {z} | I have {x} {things}. How many do I have? You have {y}.
     """
 )
-OUT_OF_REACH = _lines(
-    r"""
-    {x} + {y} + {z} | {x} * {y} + {z} | {x} + {y} * {z} | ({x} + {y}) * {z} | {x} - {y} - {z}
-    {x} * {y} * {z} | {x} / ({y} - {z}) | {x}+{y}-{z} | {x}*{y}/{z} | ({x}-{y})/{z} | {x}^{n} + {y}
-    {x} - {y} + {z} - {n} | {x} × {y} − {z} | {x} + ({y} * {z}) | {n}^{n}^{n} | {x} / {y} / {z}
-    {x} plus {y} times {z} | the sum of {x}, {y} and {z} | {x} minus {y} plus {z} | {x}+{y}+{z}
-    sqrt({x} + {y}) | {x} + sqrt({y}) | {n} * sin({y}) | ln({x} / {y}) | sqrt({x}) * {y}
-    tan({x}) | tan {x} | the tangent of {x} | sin({n}°) | cos({x}°) | sin({x} degrees) | arcsin({x})
-    the cosine of {x} degrees | log10({x}) | log2({x}) | log_{n}({x}) | log {n}({x}) | sinh({x})
-    log base {n} of {x} | {x} mod {y} | {x} % {y} | the remainder of {x} divided by {y} | {n}!
-    {n}% of {x} | {n} percent of {x} | the average of {x} and {y} | gcd({x}, {y}) | max({x}, {y})
-    the cube root of {x} | {x} squared | {x} cubed | half of {x} | twice {x} | {n}x + {y} | {x} // {y}
+OUT_OF_REACH = lines(
+    """
+    arcsin({x}) | sinh({x}) | arctan({x}) | {n}! | gcd({x}, {y}) | max({x}, {y}) | {n}x + {y} | x + {x}
+    {x} // {y} | the factorial of {n} | lcm({x}, {y}) | {n} choose {n} | floor({x} / {y}) | {n}y - {n}x
+    the least common multiple of {x} and {y} | {x} in binary | the median of {x}, {y} and {z} | abs({x})
+    {x} rounded to {n} places | {x} miles in km | f({x}) | {n}a + {n}b | cot({x}) | {x} xor {y}
     """
 )
-"""Expressions that a one-layer network on two numbers cannot compute. The switch stays off."""
+"""What the network cannot compute. The switch stays off."""
 
-TOPICS = _lines(
+TOPICS = lines(
     """
     the Moon | Rome | volcanoes | the piano | football | the Second World War | bees | coffee
     the Internet | Mount Everest | sleep | Shakespeare | the Olympics | bread | Python | the Nile
     electric cars | chess | dinosaurs | the human heart | Japan | rainbows | the Titanic | jazz
     """
 )
-SMALL_TALK = _lines(
+SMALL_TALK = lines(
     """
     Tell me about {topic}. | Give me 3 facts about {topic}, with dates. | Write a poem on {topic}.
     How old is {topic}? | List the top 5 things to know about {topic}. | In 1990, {topic}

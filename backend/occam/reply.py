@@ -1,0 +1,142 @@
+"""One reply in the making: at each step, the model's own token or OccamNet's number.
+
+Only hidden states decide whether to compute and what: this code reads numbers, never operators.
+"""
+
+import re
+from dataclasses import replace
+
+import torch
+from jaxtyping import Float
+from torch import Tensor
+
+from ..runtime.models import LanguageModel
+from ..runtime.numbers import Number
+from .heads import Heads
+from .network import REACH, Call, Weights, likeliest_calls
+from .request import BLOCK, SURE_ENOUGH, Generation, OccamRequest, Step
+from .transcript import Transcript
+
+_EXTENDS_A_NUMBER = re.compile(r"(?:[.,]|[eE][+-]?)?\d| \d{3}")
+_CANDIDATES = 200
+
+
+class Reply:
+    def __init__(
+        self, model: LanguageModel, heads: Heads | None, request: OccamRequest, explain: bool = True
+    ) -> None:
+        """Without `explain`, the decoder runs only where the switch fires."""
+        self.model, self.heads, self.request, self.explain = model, heads, request, explain
+        self.transcript = Transcript(model, request.prompt, request.chat)
+        self.prompt_tokens = len(self.transcript.ids)
+        model.check_fits(self.prompt_tokens)
+        self.room = min(request.max_tokens, model.context - self.prompt_tokens)
+        self.result = Generation(request, (), model.network.device.type)
+        self.done = False
+        self._states: list[Tensor] = []
+        self._held: list[int] = []
+        """Tokens that spell only part of a character so far."""
+        self._call_end: int | None = None
+
+    @property
+    def unread(self) -> list[int]:
+        return self.transcript.ids[len(self._states) :]
+
+    @property
+    def share_written(self) -> float:
+        return min((len(self.transcript.ids) - self.prompt_tokens) / self.room, 1)
+
+    def observe(self, states: Float[Tensor, "token layer width"], logits: Tensor) -> None:
+        """Take in the model's states for some unread tokens, and step on once all are read."""
+        self._states += states.unbind()
+        if self.unread:
+            return
+        token = self._own_token(logits)
+        step = self._consult(Step("", self.model.tokenizer.decode([token])))
+        ended = (
+            token in (self.model.start_id, self.model.tokenizer.eos_token_id) and not step.computed
+        )
+        if step.call and step.computed:
+            step = replace(step, text=self._write_number(step.call.text, step.own_token))
+        elif not ended:
+            step = replace(step, text=self._write_token(token))
+        if step.call or not ended:
+            self.result = replace(self.result, steps=(*self.result.steps, step))
+        self.done = ended or self.share_written == 1
+
+    @property
+    def _since_call(self) -> str | None:
+        return None if self._call_end is None else self.transcript.text[self._call_end :]
+
+    def _own_token(self, logits: Tensor) -> int:
+        """The likeliest token that does not glue digits onto a computed number."""
+        since = self._since_call
+        if since is not None and not _EXTENDS_A_NUMBER.match(since):
+            for token in logits.topk(min(_CANDIDATES, len(logits))).indices.tolist():
+                if not _EXTENDS_A_NUMBER.match(since + self.model.tokenizer.decode([token])):
+                    return token
+        return int(logits.argmax())
+
+    def _weights(self, heads: Heads, numbers: tuple[Number, ...]) -> Weights:
+        last = len(self._states) - 1
+        rows = [last, *(row for number in numbers for row in self.transcript.anchors(number, last))]
+        standard = heads.standardise(torch.stack([self._states[row] for row in rows]))
+        anchors = standard[1:].reshape(len(numbers), 2, *standard.shape[1:])
+        found = heads.decoder(standard[:1], anchors, torch.arange(REACH)[None] < len(numbers))
+        return Weights(*(log[0].exp().numpy() for log in found))
+
+    def _consult(self, step: Step) -> Step:
+        if self.heads is None:
+            return step
+        request, forced = self.request, self.request.forced.get(len(self.result.steps))
+        switch = self.heads.switch(self.heads.standardise(self._states[-1][None])).sigmoid().item()
+        # The switch rests until something stands between the last result and the next.
+        rested = self._since_call is None or bool(self._since_call.strip(" .,"))
+        fires = not request.plain and (
+            rested and switch >= request.threshold if forced is None else forced != BLOCK
+        )
+        if not fires and not self.explain:
+            return replace(step, switch=switch)
+        numbers = self.transcript.numbers()
+        weights = self._weights(self.heads, numbers)
+        call = (
+            _chosen(likeliest_calls(weights, numbers, request.layers), numbers, forced)
+            if fires
+            else None
+        )
+        return replace(step, switch=switch, weights=weights, numbers=numbers, call=call)
+
+    def _write_number(self, number: str, own_token: str) -> str:
+        """Set it off from the text before it, where the model would or a word ends."""
+        last = self.transcript.text[-1]
+        text = " " * (not last.isspace() and (own_token[:1].isspace() or last.isalnum())) + number
+        self.transcript.add_text(text)
+        self._held, self._call_end = [], len(self.transcript.text)
+        return text
+
+    def _write_token(self, token: int) -> str:
+        # Decoded after the token before it, since some tokenizers drop a text's first space.
+        before = self.transcript.ids[-len(self._held) - 1 :][:1]
+        self._held.append(token)
+        whole, old = (
+            self.model.tokenizer.decode(ids, clean_up_tokenization_spaces=False)
+            for ids in (before + self._held, before)
+        )
+        unfinished = whole.endswith("\ufffd") and len(self._held) < 4
+        text = "" if unfinished else whole[len(old) :]
+        self._held = self._held if unfinished else []
+        self.transcript.add_tokens([token], text)
+        return text
+
+
+def _chosen(calls: list[Call], numbers: tuple[Number, ...], forced: int | None) -> Call:
+    if forced:
+        return calls[min(forced, len(calls)) - 1]
+    best = calls[0]
+    if not numbers:
+        return replace(best, value=None, text="the text has no number to work on")
+    if best.probability < SURE_ENOUGH:
+        return replace(
+            best, value=None, text=f"OccamNet gives it only {best.probability:.0%}, and abstains"
+        )
+    return best

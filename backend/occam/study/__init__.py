@@ -1,0 +1,1 @@
+"""`study occam`: scoring the plain model and OccamLLM on sets of questions."""

@@ -1,0 +1,119 @@
+"""Scoring replies strictly, and the stored scores. Loads without torch."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+from ...runtime.intervals import Proportion
+from ...runtime.numbers import read_numbers
+from ...runtime.records import read_record
+from ...runtime.settings import ASSETS
+from ..checking import equations
+
+STUDY_FILE = ASSETS / "occam" / "study.json"
+SYSTEMS = ("plain", "occam")
+_HUGE = Fraction(10**300)
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    answer: float | None
+    """None for a prompt that has no arithmetic in it."""
+    chat: bool
+    """In chat the answer is the reply's last number. In raw text it is the first."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    reply: str
+    steps: int
+    calls: int
+
+
+@dataclass(frozen=True)
+class SetScore:
+    name: str
+    model: str
+    system: str
+    tolerance: float
+    replies: int
+    right: Proportion
+    """Over the questions that have an answer."""
+    median_relative_error: float | None
+    """Over replies that hold a number."""
+    steps: int
+    calls: int
+    equations: Proportion
+    """Equations that are right, among those written."""
+    arithmetic_errors: int
+    """Wrong answers whose reply has a wrong equation. The other wrong ones are errors of reasoning."""
+    by_digits: dict[int, Proportion]
+    """By the digits before the point in the question's largest number."""
+
+
+@dataclass(frozen=True)
+class Study:
+    scores: tuple[SetScore, ...]
+
+    def updated(self, newer: Sequence[SetScore]) -> "Study":
+        return Study(
+            tuple({(s.name, s.model, s.system): s for s in (*self.scores, *newer)}.values())
+        )
+
+
+def load_study(path: Path = STUDY_FILE) -> Study:
+    return read_record(Study, path, "study occam --out assets/occam/study.json")
+
+
+def relative_error(question: Question, reply: str) -> float | None:
+    """|final answer − truth| / max(1, |truth|), or None if the reply has no number."""
+    values = [number.value for number in read_numbers(reply) if number.value is not None]
+    if not values or question.answer is None:
+        return None
+    truth = Fraction(question.answer)
+    return float(
+        min(abs(values[-1 if question.chat else 0] - truth) / max(abs(truth), Fraction(1)), _HUGE)
+    )
+
+
+def _digits(question: Question) -> int:
+    return max((len(str(abs(int(n.value or 0)))) for n in read_numbers(question.text)), default=0)
+
+
+def score_set(
+    name: str,
+    model: str,
+    system: str,
+    tolerance: float,
+    results: Sequence[tuple[Question, Outcome]],
+) -> SetScore:
+    errors = [relative_error(question, outcome.reply) for question, outcome in results]
+    right = [error is not None and error <= tolerance for error in errors]
+    marks = [
+        [e.right for e in equations(o.reply if q.chat else q.text + o.reply) if e.complete]
+        for q, o in results
+    ]
+    digits = [_digits(question) for question, _ in results]
+    known = [error for error in errors if error is not None]
+    return SetScore(
+        name,
+        model,
+        system,
+        tolerance,
+        len(results),
+        Proportion.of(
+            [ok for ok, (q, _) in zip(right, results, strict=True) if q.answer is not None]
+        ),
+        statistics.median(known) if known else None,
+        sum(outcome.steps for _, outcome in results),
+        sum(outcome.calls for _, outcome in results),
+        Proportion.of([mark for reply in marks for mark in reply]),
+        sum(not ok and not all(reply) for ok, reply in zip(right, marks, strict=True)),
+        {
+            count: Proportion.of([ok for ok, d in zip(right, digits, strict=True) if d == count])
+            for count in sorted(set(digits))
+        },
+    )

@@ -1,0 +1,55 @@
+"""What is stored about a model's heads: the layers that they read, and their scores."""
+
+import streamlit as st
+
+from backend.occam import figures
+from backend.occam.insight import load_insight
+from backend.occam.study import figures as study_figures
+from backend.occam.study.scores import load_study
+
+from .frame import chart, question
+
+
+def heads(model: str) -> None:
+    insight = load_insight(model)
+    left, right = st.columns(2)
+    with left:
+        chart(
+            figures.layer_mixes(insight),
+            "mixes",
+            "Each row is a learned mix of the layers, and sums to 100%.",
+        )
+    with right:
+        chart(figures.decodability(insight), "decodability", figures.decodability_reading(insight))
+    question("How good are the heads on examples set aside from training?")
+    st.table([{"Measure": name, "Share": f"{share:.1%}"} for name, share in insight.scores.items()])
+    st.caption(
+        f"Stored from training, on {insight.positions:,} due values that share its templates."
+    )
+
+
+def study(model: str) -> None:
+    scores = [score for score in load_study().scores if score.model == model]
+    st.caption(
+        "Stored results of `cutaway study occam`, scored strictly on the final answer. The paper's "
+        "figures, for a model 60 times larger, come from a summary of it and count a reply right if "
+        "any number in it matches."
+    )
+    for group in study_figures.GROUPS:
+        if study_figures.in_group(scores, group):
+            chart(
+                study_figures.accuracy(scores, group),
+                group,
+                study_figures.accuracy_reading(scores, group),
+            )
+    if study_figures.in_group(scores, "arithmetic"):
+        chart(
+            study_figures.by_digits(scores),
+            "digits",
+            "All the single operations, by the length of their operands.",
+        )
+    question("Are the errors in the arithmetic, or in the reasoning?")
+    st.dataframe(study_figures.table(scores), hide_index=True)
+    st.caption(
+        "A wrong answer is an error of arithmetic if the independent check finds a wrong equation in its reply."
+    )

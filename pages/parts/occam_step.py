@@ -1,0 +1,115 @@
+"""One step of a reply: moving between steps, OccamNet as it stood, and what if."""
+
+import time
+
+import streamlit as st
+
+from backend import examples
+from backend.occam import Generation, OccamRequest, figures, text
+from backend.occam.network import Call
+from backend.occam.request import BLOCK
+from backend.runtime.catalogue import model_spec
+
+from .frame import chart, literal, provenance
+from .view import View
+
+_SECONDS_A_STEP = 0.7
+
+
+def select(request: OccamRequest, index: int, playing: bool = False) -> None:
+    st.session_state["occam step"] = request.without_switch(), index, playing
+
+
+def _state(generation: Generation) -> tuple[int, bool]:
+    """The chosen step, and whether it is playing. A new prompt starts at its first call."""
+    chosen_for, index, playing = st.session_state.get("occam step", (None, 0, False))
+    if chosen_for != generation.request.without_switch():
+        return generation.first_call, False
+    return max(min(index, len(generation.steps) - 1), 0), playing
+
+
+def selected(generation: Generation) -> int:
+    return _state(generation)[0]
+
+
+def play_on(generation: Generation) -> None:
+    index, playing = _state(generation)
+    if playing:
+        time.sleep(_SECONDS_A_STEP)
+        select(generation.request, index + 1, playing=index + 2 < len(generation.steps))
+        st.rerun()
+
+
+def _what_if(
+    view: View[OccamRequest], request: OccamRequest, index: int, calls: list[Call]
+) -> None:
+    def override(rank: int | None) -> None:
+        select(request, index)
+        view.change(overrides=request.overriding(index, rank).overrides, plain=False)
+
+    st.caption("The reply is generated again from this step.")
+    st.button("Block the switch", on_click=override, args=(BLOCK,))
+    for rank, call in enumerate(calls, 1):
+        label = f"Force {literal(text.shortened(call.expression, 40))}"
+        st.button(label, key=f"force {rank}", on_click=override, args=(rank,))
+    st.button(
+        "Undo all of these",
+        on_click=lambda: view.change(overrides=()),
+        disabled=not request.overrides,
+    )
+
+
+def _controls(view: View[OccamRequest], generation: Generation, calls: list[Call]) -> None:
+    request, last = generation.request, len(generation.steps) - 1
+    index, playing = _state(generation)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=True):
+        st.button("Back", on_click=select, args=(request, index - 1), disabled=index == 0)
+        start = index if playing or index < last else 0
+        st.button(
+            "Pause" if playing else "Play",
+            key="play",
+            on_click=select,
+            args=(request, start, not playing),
+        )
+        st.button("Next", on_click=select, args=(request, index + 1), disabled=index == last)
+        with st.popover(
+            f"What if ({len(request.overrides)})" if request.overrides else "What if", key="what-if"
+        ):
+            _what_if(view, request, index, calls)
+        st.markdown(literal(text.step_reading(generation.steps[index])), width="stretch")
+
+
+def show(view: View[OccamRequest], generation: Generation) -> None:
+    request, index = generation.request, selected(generation)
+    if not generation.steps:
+        st.info(
+            "The model ended its reply at once. Try ending the prompt with = or ?, or turn on Chat."
+        )
+        return
+    step = generation.steps[index]
+    calls = step.calls(request.layers)
+    _controls(view, generation, calls)
+    if calls:
+        taken = sorted(calls, key=lambda call: step.call is None or call.path != step.call.path)
+        left, right = st.columns([3, 2])
+        with left:
+            reading = "From the numbers in reach to the output. Orange is the path taken, dotted blue the runners-up."
+            chart(figures.network(step, taken), "network", reading)
+        with right:
+            chart(
+                figures.ranking(calls),
+                "ranking",
+                "Hidden states alone choose. No code reads the operators.",
+            )
+        st.html(text.reach_html(generation, index))
+    for number in step.numbers:
+        if number.note:
+            st.caption(literal(f"{number.text}: {number.note}"))
+    fired = sum(step.call is not None for step in generation.steps)
+    reading = (
+        f"Diamonds are the steps at which it fired: {fired} of {len(generation.steps)}. The blue line is this step."
+        if fired
+        else "It never fired, so any number in the reply is the model's own guess."
+    )
+    chart(figures.switch_trace(generation, index), "switch", reading)
+    provenance(model_spec(request.model).label, generation.device, request == examples.OCCAM)
