@@ -40,7 +40,10 @@ def experiment(study: Study, name: Experiment) -> go.Figure:
     for method, marker in _MARKERS.items():
         found = (s for s in study.scores if (s.experiment, s.method) == (name, method))
         if scores := sorted(found, key=lambda s: s.model):
-            x = [[s.model.title() for s in scores], [s.condition for s in scores]]
+            x = [
+                [s.model.title() for s in scores],
+                [s.condition.replace(", ", "<br>") for s in scores],
+            ]
             traces.append(shares(x, scores, METHOD_NAMES[method], *marker))
     measure = "Same path" if name == "irrelevant" else "Shortest path"
     return shares_figure(traces, QUESTIONS[name], "", measure)

@@ -107,9 +107,10 @@ class Reply:
         return replace(step, switch=switch, weights=weights, numbers=numbers, call=call)
 
     def _write_number(self, number: str, own_token: str) -> str:
-        """Set it off from the text before it, where the model would or a word ends."""
+        """Set it off from the text before it, where the model would or a word or a sentence ends."""
         last = self.transcript.text[-1]
-        text = " " * (not last.isspace() and (own_token[:1].isspace() or last.isalnum())) + number
+        ended = last.isalnum() or last in ".,:?!"
+        text = " " * (not last.isspace() and (own_token[:1].isspace() or ended)) + number
         self.transcript.add_text(text)
         self._held, self._call_end = [], len(self.transcript.text)
         return text

@@ -59,6 +59,8 @@ def reply_html(
         )
         end += len(step.text)
         parts += [marks.pop(offset) for offset in list(marks) if offset <= end]
+    if finished and not generation.steps:
+        parts.append("<small>The model wrote nothing.</small>")
     return chips(parts, "reply")
 
 

@@ -20,7 +20,8 @@ _HOW: dict[Method, str] = {
     "them off at its semicolon. Opening one writes them over a token that later blocks ignore.",
     "token": "The input itself is rewritten. This is the ceiling for the other methods.",
     "probe": "A linear probe's direction for the edge is added or subtracted, with no SAE.",
-    "random": "Random latents are switched on, at the same place and with the same norm. This is the floor.",
+    "random": "Random latents are switched on, at the same place and with the same norm. They never open an edge, "
+    "but any change this large erases one.",
     "overlay": "The latents that all semicolons share are left alone, so a new edge is laid on top "
     "of the last one in the list.",
 }

@@ -44,6 +44,10 @@ def test_the_shipped_heads_compute_the_answer(prompt, answer):
     assert read_numbers(reply_to(prompt).reply)[0].text == answer
 
 
+def test_a_number_is_not_glued_to_the_sentence_before_it():
+    assert reply_to("Add 300 and 4.", max_tokens=1, overrides=("0:1",)).reply == " 304"
+
+
 def test_a_chat_reply_holds_the_computed_number():
     generation = reply_to("What is the square root of 5329?", chat=True, max_tokens=20)
     assert "73" in [step.text.strip() for step in generation.steps if step.computed]
