@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from .errors import InputError
 
@@ -12,10 +12,7 @@ LARGEST_FILE = 5_000_000
 def decoded(data: bytes, name: str) -> str:
     if len(data) > LARGEST_FILE:
         raise InputError(f"{name} is larger than the limit of 5 MB. Split it.")
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None:
-        raise InputError(f"{name} is not a text file. Save it as UTF-8 text.")
-    return str(text)
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def read_text(path: Path) -> str:

@@ -16,6 +16,8 @@ def test_a_prompt_outside_the_limits_is_refused(prompt, cause):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("text", ["prompt\n3×4÷2=\n", "prompt\r\n5 € × 3 =\r\n", "prompt\n7²\n"])
+@pytest.mark.parametrize(
+    "text", ["prompt\n3×4÷2=\n", "prompt\r\n5 € × 3 =\r\n", "prompt\n7²\n", "1,200 × 3\0"]
+)
 def test_files_read_the_same_however_they_were_saved(text, encoding):
     assert decoded(text.encode(encoding), "file") == text
