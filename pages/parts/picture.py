@@ -14,15 +14,17 @@ def picture(markup: str, key: str, on_pick: Callable[[str], None] = lambda _: No
 
     heard = st.session_state.setdefault("heard", {})
 
-    def hear() -> bool:
+    def unheard() -> list[tuple[int, str]]:
         picks = (st.session_state.get(key) or {}).get("picks") or ()
-        fresh = [(serial, pick) for serial, pick in picks if serial > heard.get(key, 0)]
-        for serial, pick in fresh:
+        return [(serial, pick) for serial, pick in picks if serial > heard.get(key, 0)]
+
+    def hear() -> None:
+        for serial, pick in unheard():
             on_pick(pick)
             heard[key] = serial
-        return bool(fresh)
 
-    if hear():  # A newer click stopped the callback part of the way through.
+    if unheard():  # A newer click stopped the callback part of the way through.
+        hear()
         st.rerun()
     component = st.components.v2.component(
         "picture", html='<div class="picture"></div>', js=_SCRIPT, isolate_styles=False
