@@ -59,8 +59,8 @@ def _heatmap(values: np.ndarray, members: np.ndarray, rows: list[str], scale: bo
     )
 
 
-def by_type(analysis: Analysis, scale: bool = False) -> go.Figure:
-    figure = _heatmap(analysis.by_type, analysis.type_members, list(TYPE_NAMES), scale)
+def by_type(analysis: Analysis) -> go.Figure:
+    figure = _heatmap(analysis.by_type, analysis.type_members, list(TYPE_NAMES), scale=False)
     figure.update_yaxes(autorange="reversed")
     return titled(figure, "Which kinds of word work together?", 310, "Layer", "Interaction type")
 

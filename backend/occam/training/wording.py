@@ -199,13 +199,6 @@ ANSWERS = lines(
     The result is {r} | Result: {r} | It comes to {r} | The answer is: {r} | That would be {r}
     """
 )
-LEAD_INS = lines(
-    """
-    To find it, we use {a} and {b}. | Sure! | Let's work it out step by step.
-    We are given the numbers {a} and {b}. | The first number is {a} and the second is {b}.
-    Step 1: write down {a}. Step 2: write down {b}. | Here is the calculation:
-    """
-)
 FOLLOW_UPS = lines(
     """
     . | . So the answer is {same}. | . This is about {x}. | . That is all. | , which we keep.
