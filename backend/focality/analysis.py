@@ -77,10 +77,9 @@ def cached_analysis(request: FocalityRequest, prompt: Prompt, ask_above: float) 
         tokens, mask = prompt_tokens(model, prompt), mask_token(model, request.mask)
         game = Game(tokens, mask.id, len(prompt.variables))
         key = cache_key(model.identity, game)
-        measurement = results().get(Measurement, key)
-        if measurement is None:
-            measurement = yield from measure(model, game, ask_above)
-            results().put(key, measurement)
+        measurement = yield from results().get_or_run(
+            Measurement, key, lambda: measure(model, game, ask_above)
+        )
         return Analysis(request, prompt, tokens, mask, measurement)
 
     return language_models.run(request.model, work)

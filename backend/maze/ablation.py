@@ -26,10 +26,10 @@ def _on_fresh_mazes(solver: Solver, head: int, empty: Ablation) -> Work[Ablation
     for done in range(0, _MAZES, _CHUNK):
         yield Progress(f"Solving fresh mazes without head {head}", done / _MAZES)
         mazes = [random_maze(rng, GRID) for _ in range(_CHUNK)]
-        intact += sum(d.solves(m) for d, m in zip(solver.model.decode(mazes), mazes, strict=True))
+        intact += solver.model.count_solved(mazes)
         with solver.model.without_head(head):
-            decoded, resids = solver.model.decode(mazes), solver.model.resid(mazes)
-        ablated += sum(d.solves(m) for d, m in zip(decoded, mazes, strict=True))
+            ablated += solver.model.count_solved(mazes)
+            resids = solver.model.resid(mazes)
         for maze, resid in zip(mazes, resids, strict=True):
             latents = solver.editor.sae.encode(resid).numpy()
             for index, edge in enumerate(map(sorted_edge, maze.edges)):
@@ -51,10 +51,8 @@ def ablation(request: MazeRequest, head: int) -> Work[Ablation]:
     with solver.model.without_head(head):
         (ablated,) = solver.model.decode([request.original])
     key = cache_key("ablation", head, float(solver.editor.sae.decoder.sum()))
-    sampled = results().get(Ablation, key)
-    if sampled is None:
-        sampled = yield from _on_fresh_mazes(
-            solver, head, Ablation(_MAZES, {}, 0, 0, intact, ablated)
-        )
-        results().put(key, sampled)
+    empty = Ablation(_MAZES, {}, 0, 0, intact, ablated)
+    sampled = yield from results().get_or_run(
+        Ablation, key, lambda: _on_fresh_mazes(solver, head, empty)
+    )
     return replace(sampled, intact=intact, ablated=ablated)

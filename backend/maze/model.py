@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +47,6 @@ class MazeModel:
         self.rotary: bool = network.config.model_type == "gpt_neox"
         self.blocks = network.base_model.layers if self.rotary else network.base_model.h
         self.heads: int = network.config.num_attention_heads
-        self.width: int = network.config.hidden_size
 
     @classmethod
     def load(cls, folder: Path, device: torch.device) -> "MazeModel":
@@ -63,7 +62,7 @@ class MazeModel:
         return torch.tensor(ids, device=self.network.device)
 
     @contextmanager
-    def without_head(self, head: int | None) -> Iterator[None]:
+    def without_head(self, head: int) -> Iterator[None]:
         """Zero one block-0 head's output. Do not yield from a job while this is open."""
 
         def ablate(_: nn.Module, inputs: tuple[Tensor]) -> Tensor:
@@ -73,9 +72,7 @@ class MazeModel:
 
         first = self.blocks[0]
         projection = first.attention.dense if self.rotary else first.attn.c_proj
-        with ExitStack() as hooks:
-            if head is not None:
-                hooks.enter_context(projection.register_forward_pre_hook(ablate))
+        with projection.register_forward_pre_hook(ablate):
             yield
 
     @torch.no_grad()
@@ -129,3 +126,6 @@ class MazeModel:
             decoded = self._decode_batch(self._ids([mazes[index] for index in batch]), change)
             found |= zip(batch, decoded, strict=True)
         return [found[index] for index in range(len(mazes))]
+
+    def count_solved(self, mazes: Sequence[Maze]) -> int:
+        return sum(path.solves(maze) for path, maze in zip(self.decode(mazes), mazes, strict=True))

@@ -78,14 +78,14 @@ def cached_generation(request: OccamRequest) -> Work[Generation]:
     spec = model_spec(request.model)
     heads = None if request.plain and not heads_folder(spec).exists() else load_heads(spec)
 
+    def reply(model: LanguageModel) -> Work[Generation]:
+        (result,) = yield from generate_batch(
+            model, [Reply(model, heads, request, not request.plain)]
+        )
+        return result
+
     def work(model: LanguageModel) -> Work[Generation]:
         key = cache_key(model.identity, heads_fingerprint(heads), request)
-        result = results().get(Generation, key)
-        if result is None:
-            (result,) = yield from generate_batch(
-                model, [Reply(model, heads, request, not request.plain)]
-            )
-            results().put(key, result)
-        return result
+        return results().get_or_run(Generation, key, lambda: reply(model))
 
     return (yield from language_models.run(request.model, work))

@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,7 @@ from cachetools import LRUCache
 
 from .records import RECORD_FORMAT, dumps, loads
 from .settings import settings
+from .work import Work
 
 T = TypeVar("T")
 
@@ -41,6 +43,13 @@ class ResultCache:
             self._folder.mkdir(parents=True, exist_ok=True)
             (self._folder / f"{key}.json").write_bytes(data)
             self._trim()
+
+    def get_or_run(self, kind: type[T], key: str, work: Callable[[], Work[T]]) -> Work[T]:
+        result = self.get(kind, key)
+        if result is None:
+            result = yield from work()
+            self.put(key, result)
+        return result
 
     def _read(self, key: str) -> bytes:
         path = self._folder / f"{key}.json"

@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -36,7 +37,7 @@ class LanguageModel:
     identity: str
     """Changes whenever the weights may have, so it can key a cache."""
 
-    @property
+    @cached_property
     def start_id(self) -> int:
         """What opens every raw prompt, since the first position acts as an attention sink."""
         for candidate in (self.tokenizer.get_vocab().get("<|endoftext|>"), *self._special_ids):

@@ -26,13 +26,3 @@ def finish(work: Work[T], report: Callable[[Progress], object] = lambda _: None)
         except StopIteration as stop:
             return stop.value
         report(progress)
-
-
-def relabelled(work: Work[T], text: str) -> Work[T]:
-    """`work`, with `text` as the text of its progress."""
-    while True:
-        try:
-            progress = next(work)
-        except StopIteration as stop:
-            return stop.value
-        yield Progress(text, progress.fraction)

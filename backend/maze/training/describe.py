@@ -59,14 +59,15 @@ def _edge_features(
     stored, edges = _encoded(sae, fit.resid[fit.at_semicolon]), fit.edge[fit.at_semicolon].numpy()
     latents, unseen = stored.toarray(), sae.encode(test.resid[test.at_semicolon]).numpy()
     probes = _probes(fit.resid[fit.at_semicolon].numpy(), edges)
+    fires, unseen_edges = sparse.csc_matrix(stored > 0), test.edge[test.at_semicolon].numpy()
     features = []
     for edge, index in EDGE_INDEX.items():
         yield Progress("Fitting a decision tree for each edge", index / len(EDGE_INDEX))
         classifier = DecisionTreeClassifier(
             max_depth=_TREE_DEPTH, class_weight="balanced", ccp_alpha=1e-3, random_state=0
         )
-        tree = _as_splits(classifier.fit(sparse.csc_matrix(stored > 0), edges == index).tree_)
-        truth = test.edge[test.at_semicolon].numpy() == index
+        tree = _as_splits(classifier.fit(fires, edges == index).tree_)
+        truth = unseen_edges == index
         accuracy = float(balanced_accuracy_score(truth, recognises(tree, unseen)))
         found = latents[recognises(tree, latents) & (edges == index)]
         own = ((found > 0).sum(0) > _COMPANION_ABOVE * len(found)) & ~shared
@@ -137,14 +138,11 @@ def _health(
     rng = random.Random("health")
     mazes = [random_maze(rng, GRID) for _ in range(count)]
 
-    def accuracy() -> float:
-        return sum(d.solves(m) for d, m in zip(model.decode(mazes), mazes, strict=True)) / count
-
     def splice(_: object, __: object, resid: Tensor) -> Tensor:
         return sae.decode(sae.encode(resid.cpu())).to(resid.device)
 
     with model.blocks[0].register_forward_hook(splice):
-        spliced = accuracy()
+        spliced = model.count_solved(mazes) / count
     l0 = latents.nnz / len(error)
     return Health(
         len(error),
@@ -152,7 +150,7 @@ def _health(
         explained(sample.at_semicolon),
         l0,
         count,
-        accuracy(),
+        model.count_solved(mazes) / count,
         spliced,
     )
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...runtime.cache import ResultCache, cache_key
 from ...runtime.models import LanguageModel
-from ...runtime.work import Progress, Work, relabelled
+from ...runtime.work import Progress, Work
 from ..generation import generate_batch, heads_fingerprint
 from ..heads import Heads, load_heads
 from ..reply import Reply
@@ -43,6 +43,7 @@ def _outcomes(
     questions: Sequence[Question],
     method: Method,
     saved: ResultCache,
+    label: str,
 ) -> Work[list[Outcome]]:
     requests = [
         OccamRequest(
@@ -68,7 +69,7 @@ def _outcomes(
             (Reply if r.chat else _ShortReply)(model, heads, r, explain=False) for r in batch
         ]
         for _ in generate_batch(model, replies):
-            yield Progress("", len(found) / len(keys))
+            yield Progress(label, len(found) / len(keys))
         for reply in replies:
             steps = reply.result.steps
             found[reply.request] = Outcome(
@@ -85,8 +86,8 @@ def study_occam(
     heads = load_heads(model.spec) if "occam" in method.systems else None
     for name, questions in sets.items():
         for system in method.systems:
-            work = _outcomes(model, heads if system == "occam" else None, questions, method, saved)
-            outcomes = yield from relabelled(work, f"{name}, {system}")
+            used, label = heads if system == "occam" else None, f"{name}, {system}"
+            outcomes = yield from _outcomes(model, used, questions, method, saved, label)
             results = list(zip(questions, outcomes, strict=True))
             scores.append(score_set(name, model.spec.name, system, method.tolerance, results))
     return scores
