@@ -1,9 +1,12 @@
 """The real runs that each page opens on, stored so that it can draw before any model loads."""
 
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from . import focality, maze, occam
+from .focality.variables import roles_that_fit
 from .maze.request import seeded_maze
 from .runtime.records import read_record, write_record
 from .runtime.settings import ASSETS
@@ -12,6 +15,17 @@ from .runtime.work import Work
 T = TypeVar("T")
 
 FOCALITY = focality.FocalityRequest("How much is 2 plus 4? Answer is ")
+_NOTEBOOKS = (
+    "Henry has 1 notebook, then Henry receives 8 notebooks. "
+    "What's the total number of notebooks that Henry has?"
+)
+FOCALITY_PROMPTS = {
+    "One operator": FOCALITY,
+    "Two operators": focality.FocalityRequest("Please calculate (2 + 3) * 4 = "),
+    "The paper's word problem": focality.FocalityRequest(
+        _NOTEBOOKS, roles=roles_that_fit(_NOTEBOOKS, 12)
+    ),
+}
 OCCAM = occam.OccamRequest("In 2024 we shipped (1375 + 82) × 248 =", max_tokens=24)
 OCCAM_RUNS = {OCCAM: "generation", OCCAM.without_switch(): "plain"}
 MAZE_SEED = 4
@@ -21,9 +35,12 @@ EDITED_MAZE = MAZE.toggling(((3, 0), (3, 1)))
 FOLDER = ASSETS / "examples"
 
 
+_read: Callable[..., Any] = cache(read_record)
+
+
 def stored(kind: type[T], name: str = "", folder: Path = FOLDER) -> T:
     """The stored `Analysis`, `Generation` or `Solution`."""
-    return read_record(kind, folder / f"{name or kind.__name__.lower()}.json", "study examples")
+    return _read(kind, folder / f"{name or kind.__name__.lower()}.json", "study examples")
 
 
 def rebuild(folder: Path = FOLDER) -> Work[Path]:

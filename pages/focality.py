@@ -1,22 +1,19 @@
 """Focality: which word interactions a model encodes, layer by layer."""
 
-import streamlit as st
-
 from backend import examples
-from backend.focality import figures
-from pages.parts import focality_panels as panels
-from pages.parts.frame import chart, explained_errors, open_page
-from pages.parts.view import View
+from pages.parts import focality_form, focality_maps, focality_study, focality_tabs
+from pages.parts.explorer import explorer
+from pages.parts.frame import explained_errors
+from pages.parts.selections import FocalitySelection
 
-open_page("Focality", "Which words does the model combine, and in which layer?")
-view = View(examples.FOCALITY)
-with explained_errors():
-    request = panels.prompt_form(view)
-    analysis = panels.analysed(view, request)
-    st.html(figures.prompt_html(analysis))
-    left, right = st.columns(2)
-    with left:
-        chart(figures.by_type(analysis), "by-type", figures.type_reading(analysis))
-    with right:
-        chart(figures.by_order(analysis), "by-order", figures.order_reading(analysis))
-    panels.details(analysis)
+PURPOSE = "Which words does the model combine, and in which layer?"
+
+with explorer("focality", PURPOSE, examples.FOCALITY, FocalitySelection()) as view:
+    request = focality_form.prompt_form(view)
+    analysis = focality_form.analysed(view, request)
+    focality_maps.show(view, analysis)
+    with view.open_tab(), explained_errors():
+        if view["tab"] == "Study":
+            focality_study.show(view)
+        else:
+            focality_tabs.TABS[view["tab"]](view, analysis)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from backend import examples
 from backend.focality import Analysis
-from backend.focality.figures import by_type
+from backend.focality.figures.heatmaps import by_type
 from backend.maze import Solution
 from backend.maze.drawing import solution_svg
 from backend.occam import Generation
@@ -12,7 +12,14 @@ from backend.occam.figures import network
 from pages.parts.frame import chart, explained_errors, open_page
 from pages.parts.picture import picture
 
-open_page("Cutaway", "See how transformers reason, by poking at real, running models.")
+with open_page("home", "See how transformers reason, by poking at real, running models."):
+    st.space("stretch")
+    st.page_link(
+        "pages/focality.py",
+        label="**Take the tour**",
+        icon=":material/tour:",
+        query_params={"tour": "1"},
+    )
 focality, occam, maze = st.columns(3, border=True)
 
 with focality:

@@ -4,27 +4,24 @@ import streamlit as st
 
 from backend import examples
 from pages.parts import occam_evidence, occam_replies, occam_step
-from pages.parts.frame import explained_errors, open_page
-from pages.parts.view import View
+from pages.parts.explorer import explorer
+from pages.parts.frame import explained_errors
+from pages.parts.selections import OccamSelection
 
-open_page("OccamLLM", "A learned switch hands the arithmetic to OccamNet, token by token.")
-view = View(examples.OCCAM)
-with explained_errors():
+PURPOSE = "A learned switch hands the arithmetic to OccamNet, token by token."
+
+with explorer("occam", PURPOSE, examples.OCCAM, OccamSelection()) as view:
     request = occam_replies.prompt_form(view)
     with_switch, without = st.columns(2)
     with with_switch:
-        generation = occam_replies.occam_reply(request)
-    names = ["This reply", "Inside the heads", "Study"]
-    reply, heads, study = st.tabs(names, key="occam-tab", on_change="rerun")
-    if study.open:
-        with study, explained_errors():
+        generation = occam_replies.occam_reply(view, request)
+    with view.open_tab(), explained_errors():
+        if view["tab"] == "Study":
             occam_evidence.study(request.model)
-    elif heads.open:
-        with heads, explained_errors():
+        elif view["tab"] == "Inside the heads":
             occam_evidence.heads(request.model)
-    else:
-        with reply:
+        else:
             occam_step.show(view, generation)
     with without:
         occam_replies.plain_reply(request)
-    occam_step.play_on(generation)
+    occam_step.play_on(view, generation)

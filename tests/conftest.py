@@ -7,7 +7,7 @@ from hypothesis import settings as hypothesis_settings
 from backend.runtime.cache import results
 from backend.runtime.catalogue import DEFAULT_MODEL
 from backend.runtime.settings import settings
-from backend.runtime.work import finish
+from backend.runtime.work import at_once, finish
 
 hypothesis_settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("quick")
@@ -39,11 +39,7 @@ def configure(tmp_path, monkeypatch):
 def smol():
     from backend.runtime.models import language_models
 
-    def take(model):
-        yield from ()
-        return model
-
-    return finish(language_models.run(DEFAULT_MODEL, take))
+    return finish(language_models.run(DEFAULT_MODEL, at_once))
 
 
 @pytest.fixture

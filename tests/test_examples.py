@@ -20,6 +20,7 @@ def test_stored_examples_are_what_the_code_gives_today(tmp_path):
     assert [result.request for result in old] == [examples.FOCALITY, examples.OCCAM, examples.MAZE]
     assert old[0].values == pytest.approx(new[0].values, abs=1e-4)
     assert (old[0].tokens, old[0].measurement.answer) == (new[0].tokens, new[0].measurement.answer)
+    assert old[0].measurement.head_gaps == pytest.approx(new[0].measurement.head_gaps, abs=1e-4)
     assert old[1].reply == new[1].reply
     assert (
         examples.stored(Generation, "plain").reply
@@ -46,7 +47,7 @@ import sys
 from streamlit.testing.v1 import AppTest
 for page in ("home", "focality", "occam", "maze"):
     app = AppTest.from_file("app.py", default_timeout=60).switch_page(f"pages/{page}.py")
-    app.session_state["maze-tab"] = "Edits"
+    app.query_params.update({"tab": "Edits"} if page == "maze" else {})
     assert not app.run().exception and not app.error, page
 print("torch" in sys.modules)
 """

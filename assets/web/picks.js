@@ -64,5 +64,6 @@ export default function ({ data, parentElement, setStateValue }) {
       return;
     }
     event.preventDefault();
+    event.stopPropagation(); // The arrows would also move a tour on.
   };
 }

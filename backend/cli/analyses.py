@@ -5,17 +5,18 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from .. import focality, maze, occam
-from ..focality.request import METRICS
+from ..focality.interactions import Sign
+from ..focality.measurement import METRICS
 from ..maze.request import METHODS
 from ..runtime.errors import CutawayError, InputError
 from ..runtime.files import read_text
 from ..runtime.numbers import Reading, read_numbers
 from ..runtime.records import field_names, from_fields, to_fields
 from ..runtime.text import clean_prompt
-from ..runtime.work import Work
+from ..runtime.work import Work, at_once
 from . import summaries
 from .batch import Row, read_batch
 from .console import tell, with_progress
@@ -33,8 +34,7 @@ class NumbersRequest:
 
 
 def _read(request: NumbersRequest) -> Work[Reading]:
-    yield from ()
-    return Reading(tuple(read_numbers(request.text)))
+    return at_once(Reading(tuple(read_numbers(request.text))))
 
 
 @dataclass(frozen=True)
@@ -124,6 +124,8 @@ def add_commands(commands: Any) -> None:
         metavar="WORD:ROLE",
         help="such as 0:frozen",
     )
+    option("--sign", choices=get_args(Sign), help="which interactions focality averages")
+    option("--adapter", help="a LoRA adapter for the model: a hub name or a folder")
     option("--mask", metavar="TOKEN", help="the token that replaces absent words")
 
     option = add(

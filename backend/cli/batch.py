@@ -3,14 +3,17 @@
 import csv
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ..runtime.errors import InputError
 from ..runtime.files import LARGEST_FILE, read_text
+from ..runtime.numbers import read_numbers
+
+T = TypeVar("T")
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"
@@ -91,3 +94,24 @@ def read_batch(path: Path, column: str) -> list[Row]:
     if not rows:
         raise InputError(f"{path.name} has no requests in it. Add one a row.")
     return rows
+
+
+def read_rows(path: Path, column: str, read: Callable[[Row], T]) -> list[T]:
+    """Every row through `read`. The first bad one stops it, and is named."""
+    found = []
+    for row in read_batch(path, column):
+        try:
+            if row.fault:
+                raise InputError(row.fault)
+            found.append(read(row))
+        except InputError as error:
+            raise InputError(f"{path.name}, line {row.line}: {error}") from error
+    return found
+
+
+def answer_in(row: Row) -> float:
+    answer = str(row.fields.get("answer"))
+    numbers = read_numbers(answer)
+    if len(numbers) != 1 or numbers[0].value is None or not abs(numbers[0].value) < 1e300:
+        raise InputError(f"The answer is {answer[:40]!r}. It must be one number.")
+    return float(numbers[0].value)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..runtime.settings import settings
+from ..runtime.tasks import Runner
 
 
 def positive(text: str) -> int:
@@ -21,3 +22,12 @@ def add_checkpoints(option: Any) -> None:
 
 def checkpoints(arguments: argparse.Namespace) -> Path:
     return arguments.checkpoints or settings().cache_folder / "checkpoints"
+
+
+def add_study_options(option: Any) -> None:
+    add_checkpoints(option)
+    option("--ray", metavar="ADDRESS", help="run on this Ray cluster, such as 127.0.0.1:6379")
+
+
+def runner(arguments: argparse.Namespace) -> Runner:
+    return Runner(checkpoints(arguments), arguments.ray)

@@ -12,9 +12,9 @@ from ..occam.request import heads_folder
 from ..runtime.catalogue import DEFAULT_MODEL, model_spec
 from ..runtime.device import best_device
 from ..runtime.records import write_record
-from . import scoring
+from . import scoring, sweeping
 from .console import tell, with_progress
-from .options import add_checkpoints, checkpoints, positive
+from .options import add_checkpoints, add_study_options, checkpoints, positive, runner
 
 
 def _train_maze(arguments: argparse.Namespace) -> int:
@@ -45,7 +45,8 @@ def _train_occam(arguments: argparse.Namespace) -> int:
 def _study_maze(arguments: argparse.Namespace) -> int:
     from ..maze.study import study_mazes
 
-    study = with_progress(study_mazes(arguments.model or MODELS, arguments.cases, arguments.seed))
+    models = arguments.model or MODELS
+    study = with_progress(study_mazes(models, arguments.cases, arguments.seed, runner(arguments)))
     write_record(study, arguments.out)
     for s in study.scores:
         print(f"{s.experiment:14} {s.model:6} {s.condition:18} {s.method:11} {s}")
@@ -88,6 +89,7 @@ def add_commands(commands: Any) -> None:
     option("--model", action="append", help="stan, terry or a folder (default: stan and terry)")
     option("--cases", type=positive, default=500, help="for each condition (default: 500)")
     option("--seed", type=int, default=0)
+    add_study_options(option)
     add(
         study,
         "examples",
@@ -96,3 +98,4 @@ def add_commands(commands: Any) -> None:
         examples.FOLDER,
     )
     scoring.add_command(study)
+    sweeping.add_command(study)

@@ -1,24 +1,67 @@
 """Focality: Harsanyi interactions between the words of a prompt (Wen et al., 2025)."""
 
 import math
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from ..runtime.startup import start_torch
-from ..runtime.work import Work
-from .request import Analysis, FocalityRequest
+from ..runtime.work import Work, at_once
+from .measurement import MaskedRun, Patterns
+from .request import Analysis, FocalityRequest, Proposal
 from .variables import MOST_VARIABLES, read_prompt
 
-__all__ = ["Analysis", "FocalityRequest", "analyse"]
+__all__ = ["Analysis", "FocalityRequest", "analyse", "attend", "propose", "run_masked"]
+
+T = TypeVar("T")
+
+
+def _on_model(request: FocalityRequest, work: Callable[[Any], Work[T]]) -> Work[T]:
+    from ..runtime.models import language_models
+
+    return language_models.run(request.model, work, request.adapter)
 
 
 def analyse(
     request: FocalityRequest, most_variables: int = MOST_VARIABLES, ask_above: float = math.inf
 ) -> Work[Analysis]:
-    """Exact interactions at every layer.
+    """Exact interactions at every layer. A report's `partial` is the analysis so far.
 
     Raises CostlyError instead of starting a run expected to take over `ask_above` seconds.
     """
-    prompt = read_prompt(request.prompt, request.roles, most_variables)
+    read_prompt(request.prompt, request.roles, most_variables)  # Refused before any model loads.
     yield from start_torch()
-    from .analysis import cached_analysis
+    from .analysis import analysis_of
 
-    return (yield from cached_analysis(request, prompt, ask_above))
+    return (yield from _on_model(request, lambda model: analysis_of(model, request, ask_above)))
+
+
+def propose(request: FocalityRequest, most_variables: int = MOST_VARIABLES) -> Work[Proposal]:
+    """Which words to freeze so that `request` fits, and how long it will then take."""
+    yield from start_torch()
+    from .analysis import proposal_for
+
+    return (
+        yield from _on_model(request, lambda m: at_once(proposal_for(m, request, most_variables)))
+    )
+
+
+def run_masked(analysis: Analysis, subset: int) -> Work[MaskedRun]:
+    """A plain pass over the prompt in which only the variables of `subset` are present."""
+    yield from start_torch()
+    from .analysis import masked_run_of
+
+    return (
+        yield from _on_model(
+            analysis.request, lambda m: at_once(masked_run_of(m, analysis, subset))
+        )
+    )
+
+
+def attend(analysis: Analysis, block: int) -> Work[Patterns]:
+    """One block's attention on the whole prompt."""
+    yield from start_torch()
+    from .analysis import patterns_of
+
+    return (
+        yield from _on_model(analysis.request, lambda m: at_once(patterns_of(m, analysis, block)))
+    )

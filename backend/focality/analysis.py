@@ -1,32 +1,43 @@
-"""One focality analysis: measure every masked prompt once, and keep what the metrics need."""
+"""One focality analysis on a shared model: its cost, its cache, and the runs that follow it up."""
 
 import math
+from dataclasses import replace
+from functools import partial
 
-import numpy as np
 import torch
 
 from ..runtime.cache import cache_key, results
 from ..runtime.errors import CostlyError, InputError
-from ..runtime.models import LanguageModel, language_models
+from ..runtime.models import LanguageModel
 from ..runtime.settings import settings
-from ..runtime.work import Progress, Work
-from .masking import Game, mask_token, prompt_tokens
-from .request import Analysis, FocalityRequest, Measurement
-from .states import CHUNK_NODES, chunks, plain_states, takes_tree, tree_states
-from .variables import Prompt
+from ..runtime.waits import pass_seconds
+from ..runtime.work import Progress, Work, reported
+from .masking import Game, game_for, mask_token
+from .measurement import MaskedRun, Measurement, Patterns
+from .measuring import NoTreeError, masked_run, measure
+from .request import Analysis, FocalityRequest, Proposal
+from .states import attention_patterns, blocks
+from .tree import CHUNK_NODES
+from .variables import TooLargeError, read_prompt, roles_that_fit
 
 _ANSWER_TOKENS = 12
-_SPEED = {"cpu": 5e10, "mps": 3e11, "cuda": 2e12}
-"""Token passes × parameters in a second: measured on two CPU cores, and a guess for GPUs."""
+_FEWEST_PROPOSED = 3
+_PROPOSED_SECONDS = 40
 
 
-def _check_cost(model: LanguageModel, passes: float, ask_above: float) -> None:
-    seconds = passes * model.network.num_parameters() / _SPEED[model.network.device.type]
-    if seconds > settings().focality_seconds:
-        raise InputError(
+def _seconds(model: LanguageModel, game: Game, tree: bool = True) -> float:
+    length, device = len(game.tokens), model.network.device.type
+    passes = game.tree_nodes * (1 + 2 * length / CHUNK_NODES) if tree else (game.whole + 1) * length
+    weights = sum(weight.numel() for weight in blocks(model.network).parameters())
+    return pass_seconds(passes, weights, device, torch.get_num_threads())
+
+
+def _check_cost(seconds: float, ask_above: float, limit: float) -> None:
+    if seconds > limit:
+        raise TooLargeError(
             f"This analysis would take about {seconds:,.0f} seconds; the limit here is "
-            f"{settings().focality_seconds:,.0f}. Freeze some words, shorten the text after the "
-            "variables, or choose a smaller model."
+            f"{limit:,.0f}. Freeze some words, shorten the text after the variables, or choose a "
+            "smaller model."
         )
     if seconds > ask_above:
         raise CostlyError(f"This analysis will take about {seconds:.0f} seconds.")
@@ -49,37 +60,66 @@ def _answer(model: LanguageModel, ids: list[int]) -> Work[str]:
     return text.partition("\n")[0].strip()
 
 
-def measure(model: LanguageModel, game: Game, ask_above: float = math.inf) -> Work[Measurement]:
-    network, length = model.network, len(game.tokens)
-    _check_cost(model, game.tree_nodes * (1 + length / CHUNK_NODES), ask_above)
-    if not (tree := takes_tree(network, game)):
-        _check_cost(model, (game.whole + 1) * length, ask_above)
-    whole = plain_states(network, game.masked(game.whole)).double()
-    squared_norm, squared_distance = np.zeros((2, whole.shape[1], game.whole + 1))
-    done = 0
-    for chunk in chunks(game, CHUNK_NODES if tree else 0):
-        yield Progress(f"Running {game.whole + 1:,} masked prompts", done / (game.whole + 1))
-        states = (
-            tree_states(network, chunk)
-            if tree
-            else plain_states(network, game.masked(chunk.subsets[0]))
-        )
-        squared_norm[:, chunk.subsets] = states.double().pow(2).sum(-1).T
-        squared_distance[:, chunk.subsets] = (states - whole).pow(2).sum(-1).T
-        done += len(chunk.subsets)
-    squared_norm[:, -1], squared_distance[:, -1] = whole[0].pow(2).sum(-1), 0
+def _measured(
+    model: LanguageModel, game: Game, ask_above: float, limit: float
+) -> Work[Measurement]:
+    _check_cost(seconds := _seconds(model, game), ask_above, limit)
     answer = yield from _answer(model, game.masked(game.whole))
-    return Measurement(squared_norm, squared_distance, whole.shape[2], answer, network.device.type)
 
-
-def cached_analysis(request: FocalityRequest, prompt: Prompt, ask_above: float) -> Work[Analysis]:
-    def work(model: LanguageModel) -> Work[Analysis]:
-        tokens, mask = prompt_tokens(model, prompt), mask_token(model, request.mask)
-        game = Game(tokens, mask.id, len(prompt.variables))
-        key = cache_key(model.identity, game)
-        measurement = yield from results().get_or_run(
-            Measurement, key, lambda: measure(model, game, ask_above)
+    def timed(progress: Progress) -> Progress:
+        partial = progress.partial and replace(progress.partial, answer=answer)
+        left = seconds * (1 - (progress.fraction or 0))
+        return Progress(
+            f"{progress.text}: about {left + 0.5:.0f} s left", progress.fraction, partial
         )
-        return Analysis(request, prompt, tokens, mask, measurement)
 
-    return language_models.run(request.model, work)
+    try:
+        found = yield from reported(measure(model.network, game), timed)
+    except NoTreeError:
+        _check_cost(seconds := _seconds(model, game, tree=False), ask_above, limit)
+        found = yield from reported(measure(model.network, game, tree=False), timed)
+    return replace(found, answer=answer)
+
+
+def analysis_of(
+    model: LanguageModel, request: FocalityRequest, ask_above: float = math.inf, limit: float = 0
+) -> Work[Analysis]:
+    """`limit` is in seconds. By default it is the host's."""
+    prompt, limit = read_prompt(request.prompt, request.roles), limit or settings().focality_seconds
+    game = game_for(model, prompt, request.mask)
+    holding = partial(Analysis, request, prompt, game.tokens, mask_token(model, request.mask))
+
+    def so_far(progress: Progress) -> Progress:
+        return replace(progress, partial=progress.partial and holding(progress.partial))
+
+    work = results().get_or_run(
+        Measurement,
+        cache_key(model.identity, game),
+        lambda: _measured(model, game, ask_above, limit),
+    )
+    return holding((yield from reported(work, so_far)))
+
+
+def proposal_for(model: LanguageModel, request: FocalityRequest, most: int) -> Proposal:
+    """The most variables that take a comfortable time. The arithmetic itself may take longer."""
+    limit = settings().focality_seconds
+    for count in range(most, _FEWEST_PROPOSED - 1, -1):
+        roles = roles_that_fit(request.prompt, count, request.roles)
+        prompt = read_prompt(request.prompt, roles)
+        seconds = _seconds(model, game_for(model, prompt, request.mask))
+        comfortable = min(_PROPOSED_SECONDS, limit) if "background" in prompt.roles else limit
+        if seconds <= comfortable:
+            return Proposal(replace(request, roles=roles), prompt, seconds)
+    raise InputError("Even three variables would take too long here. Shorten the prompt.")
+
+
+def masked_run_of(model: LanguageModel, analysis: Analysis, subset: int) -> MaskedRun:
+    game = game_for(model, analysis.prompt, analysis.request.mask)
+    if not 0 <= subset <= game.whole:
+        raise InputError(f"The subset is {subset}; it must be from 0 to {game.whole}.")
+    return masked_run(model.network, game, subset)
+
+
+def patterns_of(model: LanguageModel, analysis: Analysis, block: int) -> Patterns:
+    ids = [token.id for token in analysis.tokens]
+    return Patterns(attention_patterns(model.network, ids, block).cpu().numpy())

@@ -1,9 +1,14 @@
 """Harsanyi interactions of a game whose subsets are indexed by bit mask, and their focality."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 from jaxtyping import Bool, Float
+
+Sign = Literal["absolute", "positive", "negative"]
+BySubset = Float[np.ndarray, "layer subset"]
+Members = Bool[np.ndarray, "group subset"]
 
 TYPES = ("operand", "operator", "operand_operator", "background")
 _ROUNDING = 1e-12
@@ -14,16 +19,33 @@ def _variable_count(values: np.ndarray) -> int:
     return values.shape[-1].bit_length() - 1
 
 
-def interactions(values: Float[np.ndarray, "layer subset"]) -> Float[np.ndarray, "layer subset"]:
+def _orders(values: np.ndarray) -> np.ndarray:
+    return np.bitwise_count(np.arange(values.shape[-1])).astype(int)
+
+
+def _ratio(top: np.ndarray, bottom: np.ndarray, least: float = 0) -> np.ndarray:
+    return top / np.where(bottom > least, bottom, np.nan)
+
+
+def _swept(given: BySubset, sign: int) -> BySubset:
+    found = np.array(given, np.float64, order="C")  # The alternating sum amplifies rounding.
+    for variable in range(_variable_count(given)):
+        halves = found.reshape(len(found), -1, 2, 2**variable)
+        halves[:, :, 1] += sign * halves[:, :, 0]
+    return found
+
+
+def interactions(values: BySubset) -> BySubset:
     """Invert v(T) = sum of I(S) over S in T, one variable at a time."""
-    effects = np.array(values, np.float64, order="C")  # The alternating sum amplifies rounding.
-    for variable in range(_variable_count(values)):
-        halves = effects.reshape(len(effects), -1, 2, 2**variable)
-        halves[:, :, 1] -= halves[:, :, 0]
-    return effects
+    return _swept(values, -1)
 
 
-def type_members(roles: Sequence[str]) -> Bool[np.ndarray, "type subset"]:
+def triggered(effects: BySubset) -> BySubset:
+    """For each T, the sum of I(S) over S in T. By universal matching, this is v(T)."""
+    return _swept(effects, 1)
+
+
+def type_members(roles: Sequence[str]) -> Members:
     """Which non-empty subsets are of each of `TYPES`."""
     subsets = np.arange(2 ** len(roles))
     operand, operator = (
@@ -34,21 +56,56 @@ def type_members(roles: Sequence[str]) -> Bool[np.ndarray, "type subset"]:
     return np.array(members) & (subsets > 0)
 
 
-def order_members(variables: int) -> Bool[np.ndarray, "order subset"]:
+def order_members(variables: int) -> Members:
     return np.bitwise_count(np.arange(2**variables)) == np.arange(1, variables + 1)[:, None]
 
 
-def focality(
-    effects: Float[np.ndarray, "layer subset"], members: Bool[np.ndarray, "group subset"]
+def normalised(effects: BySubset) -> BySubset:
+    """Each interaction over its layer's mean |I|. NaN in a layer that has none."""
+    return _ratio(effects, np.abs(effects[:, 1:]).mean(1, keepdims=True), _ROUNDING)
+
+
+def order_matched(effects: BySubset) -> BySubset:
+    """Each interaction over the mean |I| at its order, which leaves noise no favourite."""
+    orders = _orders(effects)
+    members = orders == np.arange(orders[-1] + 1)[:, None]
+    return _ratio(effects, _means(np.abs(effects), members)[:, orders], _ROUNDING)
+
+
+def _means(values: BySubset, members: Members) -> Float[np.ndarray, "layer group"]:
+    return _ratio(values @ members.T, members.sum(1))
+
+
+def group_means(
+    effects: BySubset, members: Members, sign: Sign = "absolute"
 ) -> Float[np.ndarray, "layer group"]:
-    """Mean |I| in each group, over the mean |I| of all non-empty subsets. NaN where undefined."""
-    strength = np.abs(effects)
-    overall = strength[:, 1:].mean(1, keepdims=True)
-    sizes = members.sum(1)
-    in_group = strength @ members.T / np.where(sizes > 0, sizes, np.nan)
-    return in_group / np.where(overall > _ROUNDING, overall, np.nan)
+    """The mean |I| in each group, or the mean of its interactions of one sign. NaN if it has none."""
+    if sign == "absolute":
+        return _means(np.abs(effects), members)
+    kept = effects > 0 if sign == "positive" else effects < 0
+    return _ratio(np.where(kept, effects, 0) @ members.T, kept.astype(float) @ members.T)
 
 
-def noise_focality(members: Bool[np.ndarray, "group subset"]) -> Float[np.ndarray, " group"]:
+def focality(
+    effects: BySubset, members: Members, sign: Sign = "absolute"
+) -> Float[np.ndarray, "layer group"]:
+    """Each group's mean, over the mean |I| of all non-empty subsets. NaN where undefined."""
+    return group_means(normalised(effects), members, sign)
+
+
+def noise_focality(members: Members) -> Float[np.ndarray, " group"]:
     """What independent noise in v would give: an order-m interaction then grows as 2^(m/2)."""
-    return focality(2 ** (np.bitwise_count(np.arange(members.shape[1]))[None] / 2), members)[0]
+    return focality(2 ** (_orders(members)[None] / 2), members)[0]
+
+
+def shapley(effects: BySubset) -> Float[np.ndarray, "layer variable"]:
+    """Each interaction, shared equally between its variables."""
+    subsets = np.arange(effects.shape[1])
+    holds = subsets[:, None] >> np.arange(_variable_count(effects)) & 1
+    return effects / np.maximum(_orders(effects), 1) @ holds
+
+
+def skewness(effects: BySubset) -> Float[np.ndarray, " layer"]:
+    """About zero, over the non-empty subsets."""
+    scaled = normalised(effects)[:, 1:]
+    return (scaled**3).mean(1) / (scaled**2).mean(1) ** 1.5

@@ -83,3 +83,7 @@ class Game:
             begun = begun if token.variable is None else token.variable + 1
             nodes += 2**begun
         return nodes
+
+
+def game_for(model: LanguageModel, prompt: Prompt, mask: str = "") -> Game:
+    return Game(prompt_tokens(model, prompt), mask_token(model, mask).id, len(prompt.variables))

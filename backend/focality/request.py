@@ -1,24 +1,17 @@
 """What is asked of a focality analysis, and what comes back. Loads without torch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from ..runtime.catalogue import DEFAULT_MODEL
-from ..runtime.records import Array
+from ..runtime.catalogue import DEFAULT_MODEL, model_spec
 from ..runtime.text import clean_prompt
-from .interactions import TYPES, focality, interactions, order_members, type_members
-from .variables import Prompt
-
-Metric = Literal["cosine", "mse", "euclidean"]
-METRICS: dict[Metric, str] = {
-    "cosine": "Cosine",
-    "mse": "Mean squared error",
-    "euclidean": "Euclidean",
-}
-_EPSILON = 1e-12
+from . import interactions as harsanyi
+from .interactions import TYPES, Sign
+from .measurement import HeadValue, Measurement, Metric
+from .variables import Prompt, read_prompt, read_words
 
 
 @dataclass(frozen=True)
@@ -30,9 +23,27 @@ class FocalityRequest:
     """Overrides of the detected roles, each as `3:frozen`, counting words from 0."""
     mask: str = ""
     """The token that replaces absent words. Empty means the unknown, padding or end token."""
+    sign: Sign = "absolute"
+    """Which interactions focality averages."""
+    adapter: str = ""
+    """A LoRA adapter for the model, by hub name or folder."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "prompt", clean_prompt(self.prompt))
+        read_words(self.prompt, self.roles)
+
+    @property
+    def model_label(self) -> str:
+        return model_spec(self.model, self.adapter).label
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A request that fits, in place of one that does not."""
+
+    request: FocalityRequest
+    prompt: Prompt
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -44,35 +55,21 @@ class Token:
 
 
 @dataclass(frozen=True)
-class Measurement:
-    """All that the metrics need of the last token's states. Each array is [layer, subset]."""
-
-    squared_norm: Array
-    squared_distance: Array
-    """From the state that the whole prompt gives. With the norms, this fixes the dot product."""
-    width: int
-    answer: str
-    device: str
-
-    def values(self, metric: Metric) -> np.ndarray:
-        if metric == "cosine":
-            whole = self.squared_norm[:, -1:]
-            dot = (self.squared_norm + whole - self.squared_distance) / 2
-            return dot / np.maximum(np.sqrt(self.squared_norm * whole), np.finfo(float).tiny)
-        distance = (
-            self.squared_distance / self.width if metric == "mse" else self.squared_distance**0.5
-        )
-        above_least = distance - distance.min(1, keepdims=True)
-        return 1 - above_least / (above_least.max(1, keepdims=True) + _EPSILON)
-
-
-@dataclass(frozen=True)
 class Analysis:
     request: FocalityRequest
     prompt: Prompt
     tokens: tuple[Token, ...]
     mask: Token
     measurement: Measurement
+
+    def reread(self, request: FocalityRequest) -> "Analysis | None":
+        """The analysis for `request`, if it needs the very same forward passes."""
+        reading = {"metric": request.metric, "sign": request.sign, "roles": request.roles}
+        if replace(self.request, **reading) != request:  # type: ignore[arg-type]
+            return None
+        prompt = read_prompt(request.prompt, request.roles)
+        same = prompt.spans == self.prompt.spans
+        return replace(self, request=request, prompt=prompt) if same else None
 
     @cached_property
     def values(self) -> np.ndarray:
@@ -81,27 +78,81 @@ class Analysis:
 
     @cached_property
     def interactions(self) -> np.ndarray:
-        return interactions(self.values)
+        return harsanyi.interactions(self.values)
 
     @property
     def type_members(self) -> np.ndarray:
-        return type_members([variable.role for variable in self.prompt.variables])
+        return harsanyi.type_members(self.prompt.roles)
 
     @property
     def order_members(self) -> np.ndarray:
-        return order_members(len(self.prompt.variables))
+        return harsanyi.order_members(len(self.prompt.variables))
+
+    @property
+    def members(self) -> np.ndarray:
+        """The types, and then the orders."""
+        return np.vstack([self.type_members, self.order_members])
 
     @property
     def by_type(self) -> np.ndarray:
         """[layer, type], in the order of `TYPES`."""
-        return focality(self.interactions, self.type_members)
+        return harsanyi.focality(self.interactions, self.type_members, self.request.sign)
 
     @property
     def by_order(self) -> np.ndarray:
         """[layer, order − 1]"""
-        return focality(self.interactions, self.order_members)
+        return harsanyi.focality(self.interactions, self.order_members, self.request.sign)
+
+    @property
+    def order_matched(self) -> np.ndarray:
+        """[layer, type], with each interaction first divided by the mean |I| at its order."""
+        matched = harsanyi.order_matched(self.interactions)
+        return harsanyi.group_means(matched, self.type_members, self.request.sign)
+
+    def by_head(self, members: np.ndarray, kind: HeadValue = "pattern") -> np.ndarray:
+        """[block, head, group]. Block b writes layer b + 1."""
+        values = self.measurement.head_values(kind)
+        if not values.size:
+            return np.empty((*values.shape[:2], len(members)))
+        effects = harsanyi.interactions(values.reshape(-1, values.shape[-1]))
+        return harsanyi.focality(effects, members, self.request.sign).reshape(*values.shape[:2], -1)
+
+    @property
+    def shapley(self) -> np.ndarray:
+        """[layer, variable]"""
+        return harsanyi.shapley(self.interactions)
+
+    @property
+    def shapley_by_role(self) -> dict[str, np.ndarray]:
+        """For each role in the prompt, [layer]: the mean over its variables."""
+        roles, by_word = np.array(self.prompt.roles), self.shapley
+        return {role: by_word[:, roles == role].mean(1) for role in sorted(set(self.prompt.roles))}
+
+    @property
+    def skewness(self) -> np.ndarray:
+        return harsanyi.skewness(self.interactions)
+
+    @property
+    def matching_error(self) -> float:
+        """The most that the interactions inside any subset miss its value by."""
+        return float(np.abs(harsanyi.triggered(self.interactions) - self.values).max())
+
+    @property
+    def embedding_error(self) -> float:
+        """The largest non-empty interaction at the embedding, where all should be 0."""
+        return float(np.abs(self.interactions[0, 1:]).max())
+
+    def strongest(self, layer: int, members: np.ndarray, count: int) -> list[int]:
+        """The subsets among `members` [subset] with the largest interactions of the chosen sign."""
+        effects = self.interactions[layer]
+        signed = {"absolute": np.abs(effects), "positive": effects, "negative": -effects}
+        sizes = np.where(members, signed[self.request.sign], 0)
+        return [int(subset) for subset in np.argsort(-sizes)[:count] if sizes[subset] > 0]
 
     def to_json(self) -> dict[str, Any]:
+        def typed(values: np.ndarray) -> dict[str, Any]:
+            return dict(zip(TYPES, _nullable(np.moveaxis(values, -1, 0)), strict=True))
+
         return {
             "cue": self.prompt.cue,
             "variables": [{"text": word.text, "role": word.role} for word in self.prompt.variables],
@@ -110,10 +161,18 @@ class Analysis:
             "answer": self.measurement.answer,
             "values": self.values.tolist(),
             "interactions": self.interactions.tolist(),
-            "by_type": dict(zip(TYPES, _nullable(self.by_type.T), strict=True)),
+            "by_type": typed(self.by_type),
             "by_order": _nullable(self.by_order),
+            "noise_by_type": typed(harsanyi.noise_focality(self.type_members)),
+            "noise_by_order": _nullable(harsanyi.noise_focality(self.order_members)),
+            "order_matched": typed(self.order_matched),
+            "by_head": typed(self.by_head(self.type_members)),
+            "shapley": self.shapley.tolist(),
+            "skewness": _nullable(self.skewness),
+            "matching_error": self.matching_error,
+            "embedding_error": self.embedding_error,
         }
 
 
-def _nullable(values: np.ndarray) -> list[list[float | None]]:
-    return [[None if np.isnan(value) else value for value in row] for row in values.tolist()]
+def _nullable(values: np.ndarray) -> list[Any]:
+    return np.where(np.isnan(values), np.array(None), values).tolist()

@@ -1,7 +1,7 @@
 """Splitting a prompt into variables, each with a role. Punctuation is no variable."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, cast, get_args
 
@@ -22,7 +22,29 @@ _OPERATOR_WORDS = r"""
     | over | sum | difference | product | quotient | ratio | remainder | mod(?:ulo)? | add(?:ed|ing)?
     | subtract(?:ed|ing)? | multipl(?:y|ied|ying) | divid(?:e|ed|ing) | squared | cubed | sqrt
     | sin | cos | tan | exp | ln | log | twice | half | double
+    | (?:the\s+)?total(?:\s+(?:number|amount|cost)\s+of)? | in\s+(?:all|total) | altogether | each
+    | more | fewer | left | share[sd]?
+    | (?: (?:gives|gave)(?:\s+away)? | receive[sd] | gets | got | buys | bought | finds | found | loses
+        | lost | eats | ate | spends | spent | sells | sold ) (?=\s\$?\0)
 """
+_FUNCTION_WORDS = """
+    a all an and answer are as at be but by calculate can compute could do does equal equals find for
+    from had has have he her his how i if in into is it its makes now of on or please q she so tell than
+    that the their them then there they this to was we were what what's when which who will with you
+"""
+_FLIPS = {"plus": "times", "minus": "divided by", "+": "*", "-": "/", "sum": "product", "加": "乘"}
+_FLIPS |= {"receives": "loses", "gets": "spends", "buys": "sells", "add": "multiply", "减": "除"}
+_FLIPS |= {other: word for word, other in _FLIPS.items()}
+_FLIPS |= {
+    "×": "+",
+    "x": "+",
+    "·": "+",
+    "÷": "-",
+    "−": "/",
+    "over": "minus",
+    "multiplied by": "plus",
+}
+_FLIPS |= {"difference": "ratio", "ratio": "difference", "^": "+", "**": "+", "got": "lost"}
 _LETTER = r"[^\W\d_]"
 _WORD = re.compile(
     rf"""(?P<markup>(?<!\S)\*\*(?=\0[\0]*\*\*)|(?<=\0)\*\*(?![ ]?[\0(]))
@@ -35,7 +57,7 @@ _WORD = re.compile(
 )
 
 
-class TooManyVariablesError(InputError):
+class TooLargeError(InputError):
     """Freezing or joining words would let the prompt run."""
 
 
@@ -55,6 +77,34 @@ class Prompt:
     """Appended when the prompt ends on a word, since the last token is never masked."""
     variables: tuple[Word, ...]
 
+    @property
+    def roles(self) -> list[Role]:
+        return [word.role for word in self.variables]
+
+    @property
+    def spans(self) -> list[tuple[int, int]]:
+        return [(word.start, word.end) for word in self.variables]
+
+
+def _with_entities(prompt: str, words: list[Word]) -> list[Word]:
+    """Entities are what a number counts, and names, wherever in the prompt they come again."""
+
+    def stem(word: Word) -> str:
+        return re.sub(r"(?:['’]s|e?s|e)$", "", word.text.lower())
+
+    common, named = _FUNCTION_WORDS.split(), set()
+    for before, word in zip([None, *words], words, strict=False):
+        if word.role == "background" and word.text.lower() not in common and len(word.text) > 1:
+            adjacent = before is not None and prompt[before.end : word.start] == " "
+            counted = adjacent and before is not None and before.role == "operand"
+            acts = re.match(r" (?:has|had|owns)\b", prompt[word.end :])
+            if counted or (word.text.istitle() and (adjacent or acts)):
+                named.add(stem(word))
+    return [
+        replace(word, role="entity") if word.role == "background" and stem(word) in named else word
+        for word in words
+    ]
+
 
 def _detected(prompt: str) -> list[Word]:
     numbers = read_numbers(prompt)
@@ -65,7 +115,7 @@ def _detected(prompt: str) -> list[Word]:
     for match in _WORD.finditer("".join(blanked)):
         if match.lastgroup in ("operator", "background"):
             words.append(Word(match[0], *match.span(), cast(Role, match.lastgroup)))
-    return sorted(words, key=lambda word: word.start)
+    return _with_entities(prompt, sorted(words, key=lambda word: word.start))
 
 
 def read_words(prompt: str, roles: Sequence[str] = ()) -> list[Word]:
@@ -102,23 +152,44 @@ def read_prompt(prompt: str, roles: Sequence[str] = (), most: int = MOST_VARIABL
     if not variables:
         raise InputError("This prompt has no word or number to mask. Type one such as: 12 + 30 =")
     if len(variables) > most:
-        raise TooManyVariablesError(
+        raise TooLargeError(
             f"This prompt has {len(variables)} variables; the limit is {most}. "
             "Freeze some words, or group words into phrases."
         )
     cue = ""
     if words[-1].end == len(prompt):
-        cue = " " if _detected(prompt)[-1].role == "background" else " = "
+        cue = " " if _detected(prompt)[-1].role in ("background", "entity") else " = "
     return Prompt(prompt + cue, cue, variables)
 
 
-def roles_that_fit(prompt: str, most: int) -> tuple[str, ...]:
-    """Freeze words until `most` are left: first the background farthest from any arithmetic."""
-    words = _detected(prompt)
-    arithmetic = [index for index, word in enumerate(words) if word.role != "background"]
+def recast(roles: Sequence[str], changes: Mapping[int, str]) -> tuple[str, ...]:
+    """`roles` with some words given another."""
+    chosen = {int(index): role for index, role in (item.split(":") for item in roles)} | {**changes}
+    return tuple(f"{index}:{role.strip().lower()}" for index, role in sorted(chosen.items()))
 
-    def remoteness(index: int) -> tuple[int, int]:
-        return min((abs(index - other) for other in arithmetic), default=0), -index
 
-    frozen = sorted(range(len(words)), key=remoteness)[most:]
-    return tuple(f"{index}:frozen" for index in sorted(frozen))
+def roles_that_fit(prompt: str, most: int, roles: Sequence[str] = ()) -> tuple[str, ...]:
+    """`roles`, with words frozen until `most` are left.
+
+    The background goes first, farthest from the arithmetic first, and then entities. A word problem
+    loses all of its background, as in the paper.
+    """
+    words = read_words(prompt, roles)
+    free = [index for index, word in enumerate(words) if word.role not in ("frozen", "joined")]
+    arithmetic = [index for index in free if words[index].role in ("operand", "operator")]
+    if any(word.role == "entity" for word in words):
+        most = min(most, sum(words[index].role != "background" for index in free))
+
+    def remoteness(index: int) -> tuple[int, int, int]:
+        rank = {"background": 2, "entity": 1}.get(words[index].role, 0)
+        return rank, min((abs(index - other) for other in arithmetic), default=0), -index
+
+    return recast(roles, dict.fromkeys(sorted(free, key=remoteness)[most:], "frozen"))
+
+
+def flipped(prompt: str, roles: Sequence[str] = ()) -> str | None:
+    """`prompt` with its first operator swapped for another, if it has one that can be."""
+    for word in read_words(prompt, roles):
+        if word.role == "operator" and (other := _FLIPS.get(word.text.lower())):
+            return prompt[: word.start] + other + prompt[word.end :]
+    return None

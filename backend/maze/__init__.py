@@ -11,9 +11,9 @@ __all__ = ["MazeRequest", "Solution", "ablate", "attend", "fire", "solve", "trac
 def solve(request: MazeRequest) -> Work[Solution]:
     """The model's path before and after the request's edits."""
     yield from start_torch()
-    from .solver import solve_request
+    from .solver import cached_solution
 
-    return solve_request(request)
+    return (yield from cached_solution(request))
 
 
 def fire(request: MazeRequest) -> Work[Firing]:

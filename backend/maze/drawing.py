@@ -137,6 +137,27 @@ def solution_svg(solution: Solution, hints: Iterable[Edge] = (), clickable: bool
     return _svg(maze.size, "The maze and the model's path", parts + _targets(maze) * clickable)
 
 
+def maze_svg(maze: Maze) -> str:
+    return _svg(maze.size, "The maze, before the model has run", _walls(maze) + _ends(maze))
+
+
+def path_rows(paths: Mapping[str, Sequence[Cell]]) -> list[dict[str, object]]:
+    return [
+        {"path": name, "step": step, "row": row, "column": column}
+        for name, path in paths.items()
+        for step, (row, column) in enumerate(path)
+    ]
+
+
+def value_rows(
+    on_cells: Mapping[Cell, float], on_edges: Mapping[Edge, float]
+) -> list[dict[str, object]]:
+    named = {cell_token(c): v for c, v in on_cells.items()} | {
+        edge_name(e): v for e, v in on_edges.items()
+    }
+    return [{"place": place, "value": float(value)} for place, value in named.items()]
+
+
 def comparison_svg(maze: Maze, old: Decoded, new: Decoded) -> str:
     return _svg(maze.size, "Two paths in the maze", _paths(maze, old, new) + _ends(maze))
 

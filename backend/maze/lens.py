@@ -14,9 +14,18 @@ from ..runtime.device import best_device
 from ..runtime.records import unreadable
 from ..runtime.startup import importing
 from .grid import GRID, Edge, Maze, cells, random_maze, sorted_edge
+from .model import LONGEST_PATH
 from .request import model_folder
 from .results import Attention, Circuit, Decoded, Solution
-from .tokens import EDGE_TOKENS, cell_token, encode, prompt_tokens, semicolon_position
+from .tokens import (
+    CELL_OF,
+    EDGE_TOKENS,
+    VOCABULARY,
+    cell_token,
+    encode,
+    prompt_tokens,
+    semicolon_position,
+)
 
 _CIRCUIT_MAZES = 32
 _LOOK_BACK = 9
@@ -32,6 +41,27 @@ def _bridge(model: str) -> Any:
         raise unreadable(folder / "model.safetensors", error, "train maze") from error
 
 
+def _editing(change: np.ndarray | None) -> tuple[str, Any]:
+    def edit(resid: Tensor, hook: object) -> Tensor:
+        if change is not None:
+            resid = resid.clone()
+            resid[:, : len(change)] += resid.new_tensor(change)
+        return resid
+
+    return "blocks.0.hook_resid_post", edit
+
+
+@torch.no_grad()
+def decode_with_hooks(model: str, maze: Maze, change: np.ndarray) -> Decoded:
+    """The plain reference for an edit: the whole sequence is run again for each token."""
+    prompt, written = prompt_tokens(maze), list[str]()
+    while not written or (written[-1] in CELL_OF and len(written) <= LONGEST_PATH):
+        ids = torch.tensor([encode([*prompt, *written])], device=best_device())
+        logits = _bridge(model).run_with_hooks(ids, fwd_hooks=[_editing(change)])
+        written.append(VOCABULARY[int(logits[0, -1].argmax())])
+    return Decoded(tuple(written))
+
+
 @torch.no_grad()
 def _run(
     bridge: Any, texts: Sequence[Sequence[str]], change: np.ndarray | None = None
@@ -42,13 +72,7 @@ def _run(
     def keep(pattern: Tensor, hook: object) -> None:
         patterns.append(pattern.cpu())
 
-    def edit(resid: Tensor, hook: object) -> Tensor:
-        if change is not None:
-            resid = resid.clone()
-            resid[:, : len(change)] += resid.new_tensor(change)
-        return resid
-
-    hooks: list[tuple[str, Any]] = [("blocks.0.hook_resid_post", edit)]
+    hooks = [_editing(change)]
     hooks += [(f"blocks.{layer}.attn.hook_pattern", keep) for layer in range(bridge.cfg.n_layers)]
     ids = torch.tensor([encode(text) for text in texts], device=best_device())
     return bridge.run_with_hooks(ids, fwd_hooks=hooks).cpu(), torch.stack(patterns, dim=1)

@@ -14,9 +14,9 @@ from transformers import AutoModelForCausalLM
 from transformers.utils import logging
 
 from ..runtime.records import unreadable
-from .grid import GRID, Maze
+from .grid import GRID, Cell, Maze
 from .results import Decoded
-from .tokens import CELL_OF, VOCABULARY, encode, prompt_tokens
+from .tokens import CELL_OF, VOCABULARY, cell_token, encode, prompt_tokens
 
 LONGEST_PATH = GRID**2 + 4
 """A model that writes more cells than this is taken never to stop."""
@@ -95,15 +95,22 @@ class MazeModel:
         return [found[index] for index in range(len(mazes))]
 
     @torch.no_grad()
-    def _decode_batch(self, ids: Tensor, change: Tensor | None) -> list[Decoded]:
-        def edit(_: nn.Module, __: object, resid: Tensor) -> Tensor:
-            return resid if change is None else resid + change.to(resid.device)
+    def _edited_pass(self, ids: Tensor, change: Tensor | None, logits: int = 1) -> Any:
+        def edit(_: nn.Module, __: object, resid: Tensor) -> None:
+            if change is not None:
+                resid[:, : change.shape[1]] += change.to(resid.device)
 
         with self.blocks[0].register_forward_hook(edit):
-            output = self.network(ids, use_cache=True, logits_to_keep=1)
+            return self.network(ids, use_cache=True, logits_to_keep=logits)
+
+    @torch.no_grad()
+    def _decode_batch(
+        self, ids: Tensor, change: Tensor | None, room: int = LONGEST_PATH
+    ) -> list[Decoded]:
+        output = self._edited_pass(ids, change)
         written: list[list[str]] = [[] for _ in ids]
         going = torch.arange(len(ids), device=ids.device)
-        for _ in range(LONGEST_PATH + 1):
+        for _ in range(room + 1):
             chosen = output.logits[:, -1].argmax(-1)
             for row, token in zip(going.tolist(), chosen.tolist(), strict=True):
                 written[row].append(VOCABULARY[token])
@@ -126,6 +133,21 @@ class MazeModel:
             decoded = self._decode_batch(self._ids([mazes[index] for index in batch]), change)
             found |= zip(batch, decoded, strict=True)
         return [found[index] for index in range(len(mazes))]
+
+    def decode_drafted(self, maze: Maze, change: Change, draft: Sequence[Cell]) -> Decoded:
+        """What `decode` gives, whatever the draft. One pass checks all of it, so a right one is quick."""
+        prompt, guessed = encode(prompt_tokens(maze)), encode(list(map(cell_token, draft)))
+        ids = torch.tensor([prompt + guessed], device=self.network.device)
+        chosen = (
+            self._edited_pass(ids, change[None], len(guessed) + 1).logits[0].argmax(-1).tolist()
+        )
+        agreed = next((at for at, token in enumerate(guessed) if token != chosen[at]), len(guessed))
+        written = tuple(VOCABULARY[token] for token in chosen[: agreed + 1])
+        if written[-1] not in CELL_OF:
+            return Decoded(written)
+        ids = ids.new_tensor([prompt + chosen[: agreed + 1]])
+        (rest,) = self._decode_batch(ids, change[None], LONGEST_PATH - len(written))
+        return Decoded(written + rest.tokens)
 
     def count_solved(self, mazes: Sequence[Maze]) -> int:
         return sum(path.solves(maze) for path, maze in zip(self.decode(mazes), mazes, strict=True))

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -56,7 +57,7 @@ class MazeRequest:
                 f"The strength is {self.strength}; it must be from 0 to {STRONGEST:g}."
             )
 
-    @property
+    @cached_property
     def original(self) -> Maze:
         return read_maze(self.maze)
 

@@ -6,7 +6,10 @@ from pathlib import Path
 
 import torch
 
+from ..runtime.cache import cache_key, results
+from ..runtime.catalogue import weight_stamps
 from ..runtime.device import best_device
+from ..runtime.work import Work, at_once
 from .dictionary import load_dictionary
 from .edits import Editor, token_edits
 from .model import MazeModel
@@ -33,19 +36,25 @@ def load_solver(model: str) -> Solver:
 
 
 def solve_request(request: MazeRequest) -> Solution:
-    solver, maze = load_solver(request.model), request.original
-    seen = request.edited if request.method == "token" else maze
+    solver, maze, edited = load_solver(request.model), request.original, request.edited
+    seen = edited if request.method == "token" else maze
     (resid,) = solver.model.resid([seen])
     if request.method == "token":
         change, edits = torch.zeros_like(resid), token_edits(maze, request.toggles)
-        before, after = solver.model.decode([maze, seen])
     else:
         change, edits = solver.editor.change(
             maze, resid, request.toggles, request.method, request.strength
         )
-        before, after = solver.model.decode([maze, maze], [torch.zeros_like(change), change])
+    before = after = solver.model.decode_drafted(maze, change[:0], maze.shortest_path() or ())
+    if edits:
+        after = solver.model.decode_drafted(seen, change, edited.shortest_path() or ())
     tokens, device = tuple(prompt_tokens(seen)), solver.model.network.device.type
     return Solution(request, tokens, before, after, tuple(edits), change.numpy(), device)
+
+
+def cached_solution(request: MazeRequest) -> Work[Solution]:
+    key = cache_key(weight_stamps(model_folder(request.model)), request)
+    return results().get_or_run(Solution, key, lambda: at_once(solve_request(request)))
 
 
 def firing(request: MazeRequest) -> Firing:

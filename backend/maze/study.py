@@ -5,15 +5,18 @@ filtered by whether the model solves them, and all models and methods see the sa
 """
 
 import random
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import astuple, dataclass
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import product
 
+from ..runtime.catalogue import weight_stamps
 from ..runtime.intervals import Proportion
-from ..runtime.work import Progress, Work
+from ..runtime.tasks import Runner, Task
+from ..runtime.work import Work, at_once
 from .cases import Case, crowded_case, decisive_case, irrelevant_case
 from .grid import GRID, random_maze
-from .request import Method
+from .request import Method, model_folder
 from .results import Decoded
 from .scores import Experiment, Score, Study
 from .solver import Solver, load_solver
@@ -26,7 +29,7 @@ _PAST_THE_LIMIT = (1, 4, 8, 12)
 class _Trial:
     experiment: Experiment
     condition: str
-    draw: Callable[[random.Random], Case]
+    draw: partial[Case]
     methods: tuple[str, ...] = ("features", "token")
 
 
@@ -52,8 +55,10 @@ def _trials() -> Iterator[_Trial]:
     for verb, add in (("add", True), ("remove", False)):
         # A passage can go only if a loop offers another way round.
         methods = ("features", *baselines)
-        yield _Trial("one edit", verb, partial(decisive_case, add=add, loops=int(not add)), methods)
-        yield _Trial("equal length", verb, partial(decisive_case, add=add, loops=1))
+        yield _Trial(
+            "one edit", verb, partial(decisive_case, add=add, loops=int(not add), edits=1), methods
+        )
+        yield _Trial("equal length", verb, partial(decisive_case, add=add, loops=1, edits=1))
         yield _Trial("irrelevant", verb, partial(_harmless, add))
         for edits in (1, 2, 3):
             draw = partial(decisive_case, add=add, loops=0 if add else edits, edits=edits)
@@ -89,22 +94,30 @@ def _successes(solver: Solver, cases: Sequence[Case], method: str, unchanged: bo
     return [path.solves(case.edited) for path, case in zip(decoded, cases, strict=True)]
 
 
-def study_mazes(models: Sequence[str], count: int, seed: int = 0) -> Work[Study]:
-    trials, scores = list(_trials()), []
-    measured: dict[object, list[bool]] = {}
-    for index, trial in enumerate(trials):
-        rng = random.Random(f"study {seed}")
-        cases = tuple(trial.draw(rng) for _ in range(count))
-        for model in models:
-            for method in trial.methods:
-                yield Progress(
-                    f"{model}: {trial.experiment}, {trial.condition}", index / len(trials)
-                )
-                key = model, method, cases  # Some experiments share a condition.
-                if key not in measured:
-                    unchanged = trial.experiment == "irrelevant"
-                    measured[key] = _successes(load_solver(model), cases, method, unchanged)
-                successes, total, low, high = astuple(Proportion.of(measured[key]))
-                named = trial.experiment, model, trial.condition, method
-                scores.append(Score(successes, total, low, high, *named))
-    return Study(tuple(scores))
+@lru_cache(maxsize=1)
+def _cases(trial: int, count: int, seed: int) -> list[Case]:
+    rng, draw = random.Random(f"study {seed}"), list(_trials())[trial].draw
+    return [draw(rng) for _ in range(count)]
+
+
+def _measured(model: str, method: str, trial: int, count: int, seed: int) -> Work[Proportion]:
+    unchanged = list(_trials())[trial].experiment == "irrelevant"
+    successes = _successes(load_solver(model), _cases(trial, count, seed), method, unchanged)
+    return at_once(Proportion.of(successes))
+
+
+def study_mazes(models: Sequence[str], count: int, seed: int, runner: Runner) -> Work[Study]:
+    names, tasks = [], []
+    for index, trial in enumerate(_trials()):
+        # Experiments that draw the same cases share a task.
+        drawing = trial.draw.func.__name__, trial.draw.args, sorted(trial.draw.keywords.items())
+        for model, method in product(models, trial.methods):
+            names.append((trial.experiment, model, trial.condition, method))
+            determinants = weight_stamps(model_folder(model)), method, drawing, count, seed
+            work = partial(_measured, model, method, index, count, seed)
+            tasks.append(
+                Task(f"{model}: {trial.experiment}, {trial.condition}", determinants, work)
+            )
+    shares = yield from runner.results(Proportion, tasks)
+    pairs = zip(shares, names, strict=True)
+    return Study(tuple(Score(s.successes, s.cases, s.low, s.high, *named) for s, named in pairs))

@@ -1,6 +1,7 @@
 """Greedy generation with a key-value cache, for one reply or a batch of them."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -8,7 +9,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from ..runtime.cache import cache_key, results
-from ..runtime.catalogue import model_spec
+from ..runtime.catalogue import ModelSpec, model_spec, weight_stamps
 from ..runtime.models import LanguageModel, language_models
 from ..runtime.work import Progress, Work
 from .heads import Heads, load_heads, read_layers
@@ -70,13 +71,16 @@ def generate_batch(model: LanguageModel, replies: Sequence[Reply]) -> Work[list[
     return [reply.result for reply in replies]
 
 
-def heads_fingerprint(heads: Heads | None) -> list[float]:
-    return [float(weight.sum()) for weight in heads.parameters()] if heads else []
+@lru_cache(maxsize=4)
+def _shared_heads(spec: ModelSpec, _stamps: object) -> Heads:
+    """Read again when their files change."""
+    return load_heads(spec)
 
 
 def cached_generation(request: OccamRequest) -> Work[Generation]:
     spec = model_spec(request.model)
-    heads = None if request.plain and not heads_folder(spec).exists() else load_heads(spec)
+    stamps = weight_stamps(heads_folder(spec))
+    heads = None if request.plain and not stamps else _shared_heads(spec, tuple(stamps))
 
     def reply(model: LanguageModel) -> Work[Generation]:
         (result,) = yield from generate_batch(
@@ -85,7 +89,7 @@ def cached_generation(request: OccamRequest) -> Work[Generation]:
         return result
 
     def work(model: LanguageModel) -> Work[Generation]:
-        key = cache_key(model.identity, heads_fingerprint(heads), request)
+        key = cache_key(model.identity, stamps, request)
         return results().get_or_run(Generation, key, lambda: reply(model))
 
     return (yield from language_models.run(request.model, work))

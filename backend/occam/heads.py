@@ -15,9 +15,11 @@ from ..runtime.records import read_record, write_record
 from ..runtime.weights import load_weights, save_weights
 from .network import CHOICES, CONSTANTS, NODES, REACH
 from .request import heads_folder
+from .transcript import VIEWS
 
 LAYERS_READ = 11
 """The heads read this many of the model's layers, evenly spaced."""
+BARE_DECODER = "bare-decoder.safetensors"
 
 
 def layer_numbers(hidden_states: int) -> list[int]:
@@ -28,6 +30,13 @@ def read_layers(hidden: Sequence[Tensor]) -> Float[Tensor, "text token layer wid
     """In half precision, as they are cached for training."""
     stacked = torch.stack([hidden[layer] for layer in layer_numbers(len(hidden))], dim=2)
     return stacked.clamp(-6e4, 6e4).half().cpu()
+
+
+def viewed(
+    states: Sequence[Float[Tensor, "layer width"]], views: Sequence[Sequence[int]]
+) -> Float[Tensor, "view layer width"]:
+    means = (torch.stack([states[at] for at in view]).float().mean(0) for view in views)
+    return torch.stack(list(means)).half()
 
 
 @dataclass(frozen=True)
@@ -51,8 +60,12 @@ class Mix(nn.Module):
         return self.project(self.dropout(self.mix.softmax(0) @ standard))
 
 
+def _summed(readers: nn.ModuleList, views: Float[Tensor, "row view layer width"]) -> Tensor:
+    return torch.stack([read(views[:, view]) for view, read in enumerate(readers)]).sum(0)
+
+
 class Decoder(nn.Module):
-    """Sets OccamNet's weights from the states at the last token and at each number in reach.
+    """Sets OccamNet's weights from the views of the step, and of each number in reach.
 
     The numbers and OccamNet's nodes attend to each other. Each node then picks a primitive, and
     points at an input.
@@ -60,8 +73,8 @@ class Decoder(nn.Module):
 
     def __init__(self, width: int, units: int) -> None:
         super().__init__()
-        self.last = Mix(width, 2 * units)
-        self.opening, self.following = Mix(width, units), Mix(width, units)
+        self.step_views = nn.ModuleList(Mix(width, 2 * units) for _ in range(VIEWS))
+        self.number_views = nn.ModuleList(Mix(width, units) for _ in range(VIEWS))
         self.spread = nn.Linear(2 * units, units)
         self.nodes = nn.Parameter(0.3 * torch.randn(NODES, units))
         self.recency = nn.Parameter(0.3 * torch.randn(REACH, units))
@@ -78,14 +91,14 @@ class Decoder(nn.Module):
 
     def forward(
         self,
-        last: Float[Tensor, "step layer width"],
-        anchors: Float[Tensor, "present 2 layer width"],
+        last: Float[Tensor, "step view layer width"],
+        anchors: Float[Tensor, "present view layer width"],
         present: Bool[Tensor, "step number"],
     ) -> tuple[Float[Tensor, "step node choice"], Float[Tensor, "step node input"]]:
         """Log-probabilities. `anchors` has a row for each true entry of `present`."""
-        summary = nn.functional.gelu(self.last(last))
+        summary = nn.functional.gelu(_summed(self.step_views, last))
         numbers = self.recency.repeat(len(last), 1, 1)
-        numbers[present] += self.opening(anchors[:, 0]) + self.following(anchors[:, 1])
+        numbers[present] += _summed(self.number_views, anchors)
         tokens = torch.cat([self.nodes + self.spread(summary)[:, None], numbers], dim=1)
         absent = nn.functional.pad(~present, (NODES, len(CONSTANTS)))
         tokens = self.exchange(tokens, src_key_padding_mask=absent[:, : NODES + REACH])
@@ -119,7 +132,8 @@ class Heads(nn.Module):
         save_weights(self, folder / "heads.safetensors")
 
 
-def load_heads(spec: ModelSpec) -> Heads:
+def load_heads(spec: ModelSpec, bare: bool = False) -> Heads:
+    """With `bare`, the decoder is the one that was trained on bare expressions alone."""
     folder, rebuild = heads_folder(spec), f"train occam --model {spec.name}"
     if not folder.exists():
         raise ModelError(
@@ -133,4 +147,6 @@ def load_heads(spec: ModelSpec) -> Heads:
         )
     heads = Heads(config)
     load_weights(heads, folder / "heads.safetensors", rebuild)
+    if bare:
+        load_weights(heads.decoder, folder / BARE_DECODER, rebuild)
     return heads

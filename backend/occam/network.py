@@ -130,6 +130,10 @@ def right_picks(
             choices[node, 0], sources[node] = True, [value == part for value in values]
             return bool(sources[node].any())
         choices[node, CHOICES.index(part.symbol)] = True
-        return all(map(mark, part.arguments, children(node, part.symbol)))
+        arguments = list(part.arguments)
+        # Operands that commute go in the text's order. Left free, they would split the probability.
+        if part.symbol in "+×" and all(argument in values[:REACH] for argument in arguments):
+            arguments.sort(key=lambda argument: -[*values, argument].index(argument))
+        return all(map(mark, arguments, children(node, part.symbol)))
 
     return (choices, sources) if mark(expression, 0) else None

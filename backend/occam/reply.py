@@ -12,10 +12,10 @@ from torch import Tensor
 
 from ..runtime.models import LanguageModel
 from ..runtime.numbers import Number
-from .heads import Heads
+from .heads import Heads, viewed
 from .network import REACH, Call, Weights, likeliest_calls
 from .request import BLOCK, SURE_ENOUGH, Generation, OccamRequest, Step
-from .transcript import Transcript
+from .transcript import VIEWS, Transcript
 
 _EXTENDS_A_NUMBER = re.compile(r"(?:[.,]|[eE][+-]?)?\d| \d{3}")
 _CANDIDATES = 200
@@ -78,11 +78,9 @@ class Reply:
         return int(logits.argmax())
 
     def _weights(self, heads: Heads, numbers: tuple[Number, ...]) -> Weights:
-        last = len(self._states) - 1
-        rows = [last, *(row for number in numbers for row in self.transcript.anchors(number, last))]
-        standard = heads.standardise(torch.stack([self._states[row] for row in rows]))
-        anchors = standard[1:].reshape(len(numbers), 2, *standard.shape[1:])
-        found = heads.decoder(standard[:1], anchors, torch.arange(REACH)[None] < len(numbers))
+        views = self.transcript.views(numbers, len(self._states) - 1)
+        standard = heads.standardise(viewed(self._states, views)).unflatten(0, (-1, VIEWS))
+        found = heads.decoder(standard[:1], standard[1:], torch.arange(REACH)[None] < len(numbers))
         return Weights(*(log[0].exp().numpy() for log in found))
 
     def _consult(self, step: Step) -> Step:

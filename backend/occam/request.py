@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..runtime.catalogue import DEFAULT_MODEL, ModelSpec
+from ..runtime.catalogue import DEFAULT_MODEL, ModelSpec, model_spec, offered_models
 from ..runtime.errors import InputError
 from ..runtime.numbers import Number, json_number
 from ..runtime.settings import ASSETS
@@ -23,6 +23,12 @@ BLOCK = 0
 
 def heads_folder(spec: ModelSpec) -> Path:
     return ASSETS / "occam" / spec.label
+
+
+def models_with_heads() -> list[str]:
+    """Of those on offer. The default is listed regardless, so that missing heads are explained."""
+    offered = offered_models()
+    return [m for m in offered if m == DEFAULT_MODEL or heads_folder(model_spec(m)).exists()]
 
 
 @dataclass(frozen=True)

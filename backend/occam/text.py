@@ -1,11 +1,13 @@
 """A reply as HTML, coloured by the switch and marked by the independent check."""
 
+from collections.abc import Sequence
 from html import escape
 
 from ..runtime.palette import FOCUS, MEASURE
-from ..runtime.plots import chip, chips
+from ..runtime.plots import chip, chips, pickable
 from .checking import equations
 from .expression import shown
+from .network import Call
 from .primitives import written
 from .request import Generation, Step
 
@@ -42,10 +44,7 @@ def reply_html(
             f'class="{"computed" if step.computed else "undefined" if step.call else "token"}"'
         )
         if selected is not None:
-            pressed = "true" if index == selected else "false"
-            attributes += (
-                f' data-pick="{index}" role="button" tabindex="-1" aria-pressed="{pressed}"'
-            )
+            attributes += " " + pickable(index, index == selected)
         switch = 0 if generation.request.plain else step.switch or 0
         text = step.text or "·" * bool(step.call)
         parts.append(
@@ -91,3 +90,21 @@ def step_reading(step: Step) -> str:
             f"The model would have written {own}."
         )
     return f"{switch}, but {expression} gave no value: {step.call.text}. What follows is the model's own guess."
+
+
+def step_rows(generation: Generation) -> list[dict[str, object]]:
+    return [
+        {
+            "step": index,
+            "text": step.text,
+            "switch": step.switch,
+            "call": step.call and step.call.expression,
+        }
+        for index, step in enumerate(generation.steps)
+    ]
+
+
+def call_rows(calls: Sequence[Call]) -> list[dict[str, object]]:
+    return [
+        {"function": c.expression, "value": c.text, "probability": c.probability} for c in calls
+    ]

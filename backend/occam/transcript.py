@@ -1,6 +1,8 @@
 """A prompt and its reply as the model reads them. Training and generation must agree on this."""
 
+import re
 from bisect import bisect_right
+from collections.abc import Sequence
 
 from ..runtime.errors import InputError
 from ..runtime.models import LanguageModel
@@ -8,6 +10,13 @@ from ..runtime.numbers import Number, read_numbers
 from .network import REACH
 
 _PLACEHOLDER = "\ue000"
+_SENTENCE_END = re.compile(r"[.?!](?=\s)|\n")
+_QUESTION_TOKENS, _PASSAGE_TOKENS = 10, 64
+
+View = tuple[int, ...]
+"""Token positions whose hidden states are averaged."""
+VIEWS = 3
+"""How many views the decoder takes of a step, and of each number."""
 
 
 def _frame(model: LanguageModel, chat: bool) -> tuple[list[int], list[int]]:
@@ -52,7 +61,23 @@ class Transcript:
         usable = [number for number in read_numbers(self.text) if number.value is not None]
         return tuple(usable[::-1][:REACH])
 
-    def anchors(self, number: Number, last: int) -> tuple[int, int]:
-        """A number's first token, which knows what led to it, and the token after it."""
-        first, after = (bisect_right(self._ends, offset) for offset in (number.start, number.end))
-        return min(first, last), min(after, last)
+    def views(self, numbers: Sequence[Number], last: int) -> list[View]:
+        """What the decoder reads at position `last`.
+
+        For the step: its token, the latest words, and the whole passage. Then for each number: its
+        first token, which knows what led to it, the token after it, and the words of its sentence.
+        """
+        ends = self._ends
+        words = [
+            position
+            for position in range(max(last - 4 * _PASSAGE_TOKENS, 1), last + 1)
+            if self.text[ends[position - 1] : ends[position]].strip(" 0123456789")
+        ]
+        views = [[last], words[-_QUESTION_TOKENS:], words[-_PASSAGE_TOKENS:]]
+        stops = [0, *(stop.end() for stop in _SENTENCE_END.finditer(self.text)), len(self.text) + 1]
+        for number in numbers:
+            first, after = (min(bisect_right(ends, at), last) for at in (number.start, number.end))
+            sentence = bisect_right(stops, number.start)
+            around = [p for p in words if stops[sentence - 1] < ends[p] <= stops[sentence]]
+            views += [[first], [after], around]
+        return [tuple(view) or (last,) for view in views]

@@ -1,12 +1,13 @@
 """Results kept in memory and on disk, each bounded by size. Losing one costs a recomputation."""
 
 import hashlib
+import math
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
@@ -16,33 +17,49 @@ from .work import Work
 
 T = TypeVar("T")
 
+_TRIMMED_TO = 0.8
+"""Of the disk's bound, so that the folder need not be listed at every write."""
+
 
 def cache_key(*determinants: object) -> str:
     """A name for the result that `determinants` fix. Their `repr` must be stable."""
     return hashlib.sha256(ascii((RECORD_FORMAT, determinants)).encode()).hexdigest()
 
 
+def _checksum(data: bytes) -> bytes:
+    return hashlib.sha256(data).hexdigest().encode()
+
+
 class ResultCache:
+    """Visitors share the very same result objects, which nobody may change."""
+
     def __init__(self, folder: Path, memory_bytes: float, disk_bytes: float) -> None:
         self._folder, self._disk_bytes = folder, disk_bytes
-        self._memory: LRUCache[str, bytes] = LRUCache(memory_bytes, getsizeof=len)
+        self._memory: LRUCache[str, tuple[Any, int]] = LRUCache(memory_bytes, lambda kept: kept[1])
+        self._on_disk = math.inf
+        """Bytes, or infinity until they have been counted."""
         self._lock = threading.Lock()
 
     def get(self, kind: type[T], key: str) -> T | None:
         with self._lock, suppress(OSError, ValueError, EOFError):
-            data = self._memory.get(key) or self._read(key)
-            result = loads(kind, data)
-            self._remember(key, data)
-            return result
+            if key in self._memory:
+                return self._memory[key][0]
+            checksum, _, data = self._path(key).read_bytes().partition(b"\n")
+            if checksum == _checksum(data):
+                self._remember(key, result := loads(kind, data), len(data))
+                with suppress(OSError):
+                    self._path(key).touch()
+                return result
         return None
 
     def put(self, key: str, result: object) -> None:
         data = dumps(result)
         with self._lock, suppress(OSError):
-            self._remember(key, data)
+            self._remember(key, result, len(data))
             self._folder.mkdir(parents=True, exist_ok=True)
-            (self._folder / f"{key}.json").write_bytes(data)
-            self._trim()
+            self._on_disk += self._path(key).write_bytes(_checksum(data) + b"\n" + data)
+            if self._on_disk > self._disk_bytes:
+                self._trim()
 
     def get_or_run(self, kind: type[T], key: str, work: Callable[[], Work[T]]) -> Work[T]:
         result = self.get(kind, key)
@@ -51,24 +68,22 @@ class ResultCache:
             self.put(key, result)
         return result
 
-    def _read(self, key: str) -> bytes:
-        path = self._folder / f"{key}.json"
-        data = path.read_bytes()
-        with suppress(OSError):
-            path.touch()
-        return data
+    def _path(self, key: str) -> Path:
+        return self._folder / f"{key}.entry"
 
-    def _remember(self, key: str, data: bytes) -> None:
-        if len(data) <= self._memory.maxsize:
-            self._memory[key] = data
+    def _remember(self, key: str, result: object, size: int) -> None:
+        if size <= self._memory.maxsize:
+            self._memory[key] = result, size
 
     def _trim(self) -> None:
-        entries = [(path.stat(), path) for path in self._folder.glob("*.json")]
-        used = 0
+        entries = [(path.stat(), path) for path in self._folder.glob("*.entry")]
+        self._on_disk = used = 0
         for stat, path in sorted(entries, key=lambda entry: -entry[0].st_mtime_ns):
             used += stat.st_size
-            if used > self._disk_bytes:
+            if used > _TRIMMED_TO * self._disk_bytes:
                 path.unlink(missing_ok=True)
+            else:
+                self._on_disk = used
 
 
 @cache

@@ -1,7 +1,7 @@
 """The language models on offer, and which of them fit this host."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
@@ -20,10 +20,23 @@ class ModelSpec:
     revision: str | None = None
     parameters: float = 0
     """Zero where it is not known before the download."""
+    adapter: str = ""
+    """A LoRA adapter to merge in, by hub name or folder."""
 
     @property
     def label(self) -> str:
-        return Path(self.name).name
+        return " + ".join(Path(part).name for part in (self.name, self.adapter) if part)
+
+    @property
+    def identity(self) -> str:
+        """Changes whenever the weights may have, so it can key a cache."""
+        stamps = [weight_stamps(Path(part)) for part in (self.name, self.adapter) if part]
+        return ascii((self.name, self.revision, self.adapter, stamps))
+
+
+def weight_stamps(folder: Path) -> list[tuple[str, int]]:
+    paths = sorted(folder.glob("*.safetensors"))
+    return [(str(path.resolve()), path.stat().st_mtime_ns) for path in paths]
 
 
 BUILT_IN = (
@@ -36,13 +49,17 @@ BUILT_IN = (
     ModelSpec("openai-community/gpt2", "607a30d783dfa663caf39e06633721c8d4cfcd7e", 124e6),
     ModelSpec("EleutherAI/pythia-160m", "50f5173d932e8e61f858120bcb800b97af589f46", 162e6),
 )
+LORA_MODEL = ModelSpec("EleutherAI/pythia-70m", "a39f36b100fe8a5377810d56c3f4789b9c53ac42", 70e6)
+"""Small enough to train on two cores. It is not offered to visitors."""
 DEFAULT_MODEL = BUILT_IN[0].name
 
 
-def model_spec(name: str) -> ModelSpec:
+def model_spec(name: str, adapter: str = "") -> ModelSpec:
     """A built-in model by its full or short name, or else any hub name or folder."""
-    known = (s for s in BUILT_IN if name.lower() in (s.name.lower(), s.label.lower()))
-    return next(known, ModelSpec(name))
+    known = (
+        s for s in (*BUILT_IN, LORA_MODEL) if name.lower() in (s.name.lower(), s.label.lower())
+    )
+    return replace(next(known, ModelSpec(name)), adapter=adapter)
 
 
 def weight_budget() -> float:

@@ -27,6 +27,16 @@ def best_device() -> "torch.device":
     return torch.device(chosen)
 
 
+def free_bytes(device: "torch.device") -> float:
+    """On a GPU."""
+    import torch
+
+    if device.type == "mps":
+        return torch.mps.recommended_max_memory() - torch.mps.current_allocated_memory()
+    idle = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return torch.cuda.mem_get_info(device)[0] + idle
+
+
 def gpu_expected() -> bool:
     """A guess that needs no torch, for limits that must be checked at once."""
     if settings().device != "auto":

@@ -1,5 +1,6 @@
 """Fetching a model's files from the hub, with progress."""
 
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
@@ -16,8 +17,10 @@ _FILES = [
     *("config.json", "generation_config.json", "special_tokens_map.json", "added_tokens.json"),
     *("tokenizer*", "vocab.json", "merges.txt", "chat_template.jinja"),
     *("model*.safetensors", "model.safetensors.index.json"),
+    *("adapter_config.json", "adapter_model.safetensors"),
 ]
-_NEEDED_OFFLINE = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+MODEL_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
 _downloader = ThreadPoolExecutor(thread_name_prefix="download")
 _running: dict[ModelSpec, tuple[Future[Any], list[tqdm]]] = {}
 
@@ -45,14 +48,12 @@ def _progress(spec: ModelSpec, bars: list[tqdm]) -> Progress:
     return Progress(text, min(done / total, 1))
 
 
-def model_folder(spec: ModelSpec) -> Work[Path]:
-    """Where the model's files are. Makes no request if they are already on this machine."""
+def model_folder(spec: ModelSpec, needed: Sequence[str] = MODEL_FILES) -> Work[Path]:
+    """Where the model's files are. Makes no request if the `needed` ones are already on this machine."""
     if Path(spec.name).is_dir():
         return Path(spec.name)
     try:
-        found = [
-            try_to_load_from_cache(spec.name, f, revision=spec.revision) for f in _NEEDED_OFFLINE
-        ]
+        found = [try_to_load_from_cache(spec.name, f, revision=spec.revision) for f in needed]
         if all(isinstance(path, str) for path in found):
             return Path(str(found[0])).parent
         if spec not in _running:

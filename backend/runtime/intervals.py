@@ -1,7 +1,9 @@
-"""A measured share, with its uncertainty."""
+"""Measured shares and means, with their uncertainty."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 
 @dataclass(frozen=True)
@@ -27,3 +29,39 @@ class Proportion:
 
     def __str__(self) -> str:
         return f"{self.rate:.1%} of {self.cases:,} ({self.low:.1%} to {self.high:.1%})"
+
+
+def mean_bands(samples: np.ndarray) -> np.ndarray:
+    """[3, ...] from [sample, ...]: the mean and its 95% t interval, leaving out NaN."""
+    from scipy.special import stdtrit
+
+    present = np.ma.masked_invalid(samples)
+    count, mean = present.count(0), present.mean(0)
+    with np.errstate(all="ignore"):
+        spread = np.ma.sqrt(((present - mean) ** 2).sum(0) / (count - 1) / count)
+        reach = stdtrit(count - 1, 0.975) * np.ma.filled(spread, np.nan)
+    return np.ma.filled(mean, np.nan) + np.array([np.zeros_like(reach), -reach, reach])
+
+
+@dataclass(frozen=True)
+class Mean:
+    """With its 95% t interval. A part is None if there are too few samples for it."""
+
+    mean: float | None
+    low: float | None
+    high: float | None
+
+    @classmethod
+    def of(cls, samples: Sequence[float] | np.ndarray) -> "Mean":
+        bands = mean_bands(np.array(samples, float)[:, None])[:, 0]
+        return cls(*(None if np.isnan(part) else round(float(part), 5) for part in bands))
+
+    @property
+    def sign(self) -> int:
+        """0 if the interval holds zero."""
+        return 0 if self.low is None or self.high is None else (self.low > 0) - (self.high < 0)
+
+    def __str__(self) -> str:
+        if self.mean is None or self.low is None:
+            return "undefined" if self.mean is None else f"{self.mean:.3g}"
+        return f"{self.mean:.3g} ({self.low:.3g} to {self.high:.3g})"

@@ -2,6 +2,7 @@
 
 One worker thread owns each model, and advances its jobs in turn, a chunk at a time. Equal
 requests share a job. A page keeps its job alive by polling; a job that nobody polls stops.
+Only a few jobs of one kind run at once, which bounds memory and leaves room for other kinds.
 """
 
 import logging
@@ -19,12 +20,18 @@ from .work import Progress, Work
 T = TypeVar("T")
 
 _WAITING = Progress("Waiting for the model")
+_SEATS = 2
+_FREE_STEPS = 4
+"""A job may take this many steps out of turn, which is enough to find a cached result."""
 
 
 @dataclass(eq=False)
 class Job(Generic[T]):
     key: Hashable
+    model: str
     work: Work[T]
+    kind: str
+    steps: int = 0
     progress: Progress = _WAITING
     watchers: dict[str, float] = field(default_factory=dict)
     """When each visitor last polled."""
@@ -46,12 +53,14 @@ class JobQueue:
         self._lanes: dict[str, deque[Job[Any]]] = {}
         self._changed = threading.Condition()
 
-    def submit(self, model: str, key: Hashable, visitor: str, work: Work[T]) -> Job[T]:
+    def submit(
+        self, model: str, key: Hashable, visitor: str, work: Work[T], kind: str = ""
+    ) -> Job[T]:
         """Queue `work` on `model`'s thread, or join the running job with the same `key`."""
         with self._changed:
             if key not in self._jobs:
                 self._make_room(visitor)
-                self._jobs[key] = Job(key, work)
+                self._jobs[key] = Job(key, model, work, kind)
                 if model not in self._lanes:
                     lane = self._lanes[model] = deque()
                     threading.Thread(target=self._serve, args=(lane,), daemon=True).start()
@@ -65,6 +74,14 @@ class JobQueue:
         with self._changed:
             job.watchers[visitor] = time.monotonic()
         return job.done.wait(timeout)
+
+    def place(self, job: Job[Any]) -> int:
+        """In the line for a seat, counting from 1. It is 0 for a job that is running."""
+        with self._changed:
+            if job.steps < _FREE_STEPS or self._jobs.get(job.key) is not job:
+                return 0
+            line = [j for j in self._jobs.values() if (j.model, j.kind) == (job.model, job.kind)]
+            return max(line.index(job) + 1 - _SEATS, 0)
 
     def _make_room(self, visitor: str) -> None:
         """A visitor at their limit gives up the jobs that they polled longest ago."""
@@ -85,7 +102,8 @@ class JobQueue:
                     job.outcome = BusyError("The run stopped while you were away. Run it again.")
                     del self._jobs[job.key]
             if job.outcome is None:
-                _advance(job)
+                if not self.place(job):
+                    _advance(job)
                 with self._changed:
                     if job.outcome is None:
                         lane.append(job)
@@ -97,6 +115,7 @@ class JobQueue:
 
 def _advance(job: Job[Any]) -> None:
     # Errors are copied without their tracebacks, whose frames would keep an evicted model alive.
+    job.steps += 1
     try:
         job.progress = next(job.work)
     except StopIteration as stop:

@@ -1,4 +1,4 @@
-"""A link is a request with every field written out, so a changed default never changes it."""
+"""A link is a view with every field written out, so a changed default never changes it."""
 
 import json
 from collections.abc import Mapping
@@ -12,22 +12,35 @@ LINK_FORMAT = "1"
 T = TypeVar("T")
 
 
-def to_link(request: object) -> dict[str, str]:
+def to_link(*parts: object) -> dict[str, str]:
+    """Of a request, and perhaps of what is selected on its page."""
     written = {
         name: value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
-        for name, value in to_fields(request).items()
+        for part in parts
+        for name, value in to_fields(part).items()
     }
     return {"v": LINK_FORMAT, **written}
 
 
-def from_link(kind: type[T], parameters: Mapping[str, str]) -> T | None:
-    """The request in a link's query, or None if it holds none. Other parameters are not ours."""
-    fields = {name: parameters[name] for name in field_names(kind) if name in parameters}
-    if not fields:
-        return None
+def from_link(example: T, parameters: Mapping[str, str]) -> tuple[T | None, dict[str, str]]:
+    """All that can be read of the part of a link that is like `example`, and why the rest cannot.
+
+    It is None if the link has no such part. `example` gives the first field where the link cannot.
+    """
+    kind, names = type(example), field_names(example)
+    given = {name: parameters[name] for name in names if name in parameters}
+    if not given:
+        return None, {}
     if (version := parameters.get("v", LINK_FORMAT)) != LINK_FORMAT:
         raise InputError(
-            f"This link is in format {version}, and this Cutaway reads format {LINK_FORMAT}. "
+            f"This link is in format {version[:20]}, and this Cutaway reads format {LINK_FORMAT}. "
             "Upgrade Cutaway to open it."
         )
-    return from_fields(kind, fields)
+    kept, ignored = {names[0]: to_fields(example)[names[0]]}, {}
+    for name, value in given.items():
+        try:
+            from_fields(kind, kept | {name: value})
+            kept[name] = value
+        except InputError as error:
+            ignored[name] = str(error)
+    return from_fields(kind, kept), ignored

@@ -4,6 +4,7 @@ import gc
 import math
 import threading
 import time
+import warnings
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,14 +17,17 @@ from safetensors import safe_open
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import logging
 
-from .catalogue import ModelSpec, model_spec, weight_budget
-from .device import best_device
-from .download import model_folder
-from .errors import InputError, ModelError
+from .catalogue import ModelSpec, model_spec, weight_budget, weight_stamps
+from .device import best_device, free_bytes
+from .download import ADAPTER_FILES, model_folder
+from .errors import CutawayError, InputError, ModelError
 from .startup import importing
 from .work import Progress, Work
 
 T = TypeVar("T")
+
+_ALWAYS_FLOAT32 = 1e9
+"""Bytes. Halving a smaller model would save too little to be worth its rounding."""
 
 logging.disable_progress_bar()
 
@@ -32,7 +36,7 @@ logging.disable_progress_bar()
 class LanguageModel:
     spec: ModelSpec
     network: Any
-    """A transformers causal language model, in float32."""
+    """A transformers causal language model: in float32, or in 16 bits where that does not fit."""
     tokenizer: Any
     identity: str
     """Changes whenever the weights may have, so it can key a cache."""
@@ -75,32 +79,64 @@ def _float32_bytes(folder: Path) -> int:
     return total
 
 
-def _load(spec: ModelSpec, folder: Path) -> LanguageModel:
-    network: Any = AutoModelForCausalLM.from_pretrained(
-        folder, dtype=torch.float32, use_safetensors=True, trust_remote_code=False
+def _adapted(network: Any, folder: Path) -> Any:
+    from peft import PeftModel
+
+    if missing := [name for name in ADAPTER_FILES if not (folder / name).is_file()]:
+        raise ModelError(f"The adapter {folder.name} has no {missing[0]}. Save it with peft.")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "Found missing adapter keys")
+        return PeftModel.from_pretrained(network, folder).merge_and_unload()
+
+
+def _load(spec: ModelSpec, folder: Path, adapter: Path | None, halved: bool) -> LanguageModel:
+    network, loading = AutoModelForCausalLM.from_pretrained(
+        folder,
+        dtype="auto" if halved else torch.float32,
+        use_safetensors=True,
+        trust_remote_code=False,
+        output_loading_info=True,
     )
+    if missing := sorted(loading["missing_keys"]):
+        raise ModelError(
+            f"{spec.name} is not a whole causal language model: it has no weights for {missing[0]}."
+        )
+    if halved and network.dtype == torch.float32:
+        network.bfloat16()
+    network = _adapted(network, adapter) if adapter else network
     tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-    stamps = sorted(path.stat().st_mtime_ns for path in folder.glob("*.safetensors"))
-    identity = f"{spec.name}@{spec.revision or (folder.resolve(), stamps)}"
+    unpinned = [
+        weight_stamps(place) for place in (None if spec.revision else folder, adapter) if place
+    ]
     network.to(best_device()).eval().requires_grad_(False)
-    return LanguageModel(spec, network, tokenizer, identity)
+    return LanguageModel(spec, network, tokenizer, f"{spec.name}@{spec.revision}{unpinned or ''}")
+
+
+def _too_large_for_float32(size: int, budget: float) -> bool:
+    device = best_device()
+    return size > (budget if device.type == "cpu" else 0.8 * free_bytes(device))
 
 
 class ModelStore:
     def __init__(self, budget: Callable[[], float] = weight_budget) -> None:
         self._budget = budget
+        self.most_models = math.inf
         self._loaded: dict[ModelSpec, LanguageModel] = {}
         self._bytes: dict[ModelSpec, int] = {}
         """Least recently used first. A model is counted here before it starts to load."""
         self._users: Counter[ModelSpec] = Counter()
         self._lock = threading.Lock()
 
-    def run(self, name: str, work: Callable[[LanguageModel], Work[T]]) -> Work[T]:
+    def run(
+        self, name: str, work: Callable[[LanguageModel], Work[T]], adapter: str = ""
+    ) -> Work[T]:
         """Do `work` with a model, which is not evicted meanwhile."""
-        spec = model_spec(name)
-        folder = Path()
+        spec = model_spec(name, adapter)
+        folder, lora, size = Path(), None, 0
         if not self._claim_loaded(spec):
             folder = yield from model_folder(spec)
+            if adapter:
+                lora = yield from model_folder(ModelSpec(adapter), ADAPTER_FILES)
             size = _explained(spec, lambda: _float32_bytes(folder))
             while not self._claim_room(spec, size):
                 yield Progress("Waiting for another model to finish, to free its memory")
@@ -109,7 +145,8 @@ class ModelStore:
             if spec not in self._loaded:
                 yield Progress(f"Loading {spec.label}")
             if spec not in self._loaded:  # A job that took its turn meanwhile may have loaded it.
-                self._loaded[spec] = _explained(spec, lambda: _load(spec, folder))
+                halved = size > _ALWAYS_FLOAT32 and _too_large_for_float32(size, self._budget())
+                self._loaded[spec] = _explained(spec, lambda: _load(spec, folder, lora, halved))
             return (yield from work(self._loaded[spec]))
         finally:
             with self._lock:
@@ -138,20 +175,21 @@ class ModelStore:
 
     def _fits(self, spec: ModelSpec, size: int) -> bool:
         others = [taken for other, taken in self._bytes.items() if other != spec]
-        return not others or sum(others) + size <= self._budget()
+        room = len(others) < self.most_models and sum(others) + size <= self._budget()
+        return room or not others
 
 
 def _explained(spec: ModelSpec, action: Callable[[], T]) -> T:
     try:
         with importing:
             return action()
-    except InputError:
+    except CutawayError:
         raise
     except Exception as error:
         raise ModelError(
-            f"{spec.name} could not be loaded: {str(error).splitlines()[0][:200]} Cutaway needs a "
-            "causal language model with safetensors weights. If the files are damaged, delete "
-            "them from the Hugging Face cache and try again."
+            f"{spec.label} could not be loaded: {' '.join(str(error).split())[:240]} Cutaway needs a "
+            "causal language model with safetensors weights, and any adapter must be made for it. "
+            "If the files are damaged, delete them from the Hugging Face cache and try again."
         ) from error
 
 

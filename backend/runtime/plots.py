@@ -12,9 +12,15 @@ def titled(figure: go.Figure, question: str, height: int, x: str = "", y: str = 
     return figure.update_layout(
         title={"text": question, "font": {"size": 16}, "y": 1, "yanchor": "top", "pad": {"t": 8}},
         height=height,
-        margin={"l": 8, "r": 8, "t": 36 if question else 4, "b": 8},
+        margin={"l": 8, "r": 18, "t": 36 if question else 4, "b": 8},
         xaxis={"title": x, "automargin": True},
         yaxis={"title": y, "automargin": True},
+    )
+
+
+def legend_below(figure: go.Figure) -> go.Figure:
+    return figure.update_layout(
+        legend={"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom"}
     )
 
 
@@ -40,11 +46,10 @@ def shares(
 
 
 def shares_figure(traces: Sequence[go.Scatter], question: str, x: str, y: str) -> go.Figure:
-    return titled(go.Figure(traces), question, 360, x, y).update_layout(
+    return legend_below(titled(go.Figure(traces), question, 360, x, y)).update_layout(
         scattermode="group",
         scattergap=0.5,
         yaxis={"range": [-0.04, 1.04], "tickformat": ".0%"},
-        legend={"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom"},
     )
 
 
@@ -54,6 +59,11 @@ def chip(text: str, colour: str, strength: float, title: str, attributes: str = 
     shown = escape(text).replace("\n", "↵")
     breaks = "<br>" * text.count("\n")
     return f'<span style="{tint}" title="{escape(title)}" {attributes}>{shown}</span>{breaks}'
+
+
+def pickable(pick: object, pressed: bool) -> str:
+    """The attributes of an element that a click or a key chooses."""
+    return f'data-pick="{pick}" role="button" aria-pressed="{str(pressed).lower()}"'
 
 
 def chips(parts: Iterable[str], kind: str = "") -> str:

@@ -7,7 +7,7 @@ import json
 from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_origin, get_type_hints
+from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 from pydantic import PlainSerializer, PlainValidator, TypeAdapter, ValidationError
@@ -40,25 +40,28 @@ def to_fields(record: object) -> dict[str, Any]:
     return _adapter(type(record)).dump_python(record, mode="json")
 
 
-def _listed(text: str) -> Any:
-    return json.loads(text) if text.lstrip().startswith("[") else text.replace(";", " ").split()
+def _parsed(text: str, kind: Any) -> Any:
+    if get_origin(kind) is tuple:
+        return json.loads(text) if text.lstrip().startswith("[") else text.replace(";", " ").split()
+    return json.loads(text) if type(None) in get_args(kind) and text[:1] in ("{", "n") else text
 
 
 def from_fields(kind: type[T], fields: Mapping[str, Any]) -> T:
     """Build a dataclass from a link, a batch row or a settings file.
 
-    Any value may be text; a list is then JSON, or items between spaces or semicolons.
+    Any value may be text; a list is then JSON, or items between spaces or semicolons. An optional
+    part is JSON.
     """
     types = get_type_hints(kind)
     typed = {}
     for name, value in fields.items():
         if name not in types:
             raise InputError(f"There is no field {name!r}. The fields are: {', '.join(types)}.")
-        is_list = get_origin(types[name]) is tuple and isinstance(value, str)
         try:
-            typed[name] = _listed(value) if is_list else value
-        except ValueError as error:
-            raise InputError(f"{name} is not a list: {error}.") from error
+            typed[name] = _parsed(value, types[name]) if isinstance(value, str) else value
+        except (ValueError, RecursionError) as error:
+            form = "a list" if get_origin(types[name]) is tuple else "JSON"
+            raise InputError(f"{name} is not {form}: {error}.") from error
     try:
         return _adapter(kind).validate_python(typed)
     except ValidationError as error:
@@ -68,6 +71,10 @@ def from_fields(kind: type[T], fields: Mapping[str, Any]) -> T:
 
 def field_names(kind: Any) -> list[str]:
     return [field.name for field in dataclasses.fields(kind)]
+
+
+def fields_of(record: object) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in field_names(record)}
 
 
 def dumps(record: object, indent: int | None = None) -> bytes:

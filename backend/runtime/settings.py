@@ -20,6 +20,8 @@ ASSETS = ROOT / "assets"
 class Settings:
     models: tuple[str, ...] = ()
     """Language models to offer beside the built-in ones, by hub name or folder."""
+    adapters: tuple[str, ...] = ()
+    """LoRA adapters to offer on the focality page, by hub name or folder."""
     device: Literal["auto", "cuda", "mps", "cpu"] = "auto"
     memory_gb: float | None = None
     """The memory that the app may use. By default, all that the host or container has."""
@@ -34,7 +36,7 @@ class Settings:
 
 @cache
 def settings() -> Settings:
-    """This process's settings. `$CUTAWAY_MODELS` adds models, one a line."""
+    """This process's settings. `$CUTAWAY_MODELS` adds models; `$CUTAWAY_CACHE` moves the cache."""
     named = os.environ.get("CUTAWAY_SETTINGS")
     path = Path(named or "cutaway.toml")
     try:
@@ -43,4 +45,5 @@ def settings() -> Settings:
     except (OSError, ValueError, InputError) as error:
         raise InputError(f"The settings file {path} cannot be used: {error}") from error
     added = os.environ.get("CUTAWAY_MODELS", "").splitlines()
-    return replace(chosen, models=(*chosen.models, *added))
+    cache_folder = Path(os.environ.get("CUTAWAY_CACHE", chosen.cache_folder))
+    return replace(chosen, models=(*chosen.models, *added), cache_folder=cache_folder)

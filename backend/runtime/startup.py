@@ -25,5 +25,9 @@ def start(library: str, label: str) -> Work[None]:
         _ready.add(library)
 
 
+def torch_started() -> bool:
+    return ".models" in _ready
+
+
 def start_torch() -> Work[None]:
     return start(".models", "PyTorch")

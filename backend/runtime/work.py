@@ -1,6 +1,7 @@
 """Long work is a generator: it yields progress after each chunk and returns its result."""
 
 from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -26,3 +27,20 @@ def finish(work: Work[T], report: Callable[[Progress], object] = lambda _: None)
         except StopIteration as stop:
             return stop.value
         report(progress)
+
+
+def reported(work: Work[T], retold: Callable[[Progress], Progress]) -> Work[T]:
+    """`work`, with each of its reports passed through `retold`."""
+    with closing(work):
+        while True:
+            try:
+                progress = next(work)
+            except StopIteration as stop:
+                return stop.value
+            yield retold(progress)
+
+
+def at_once(result: T) -> Work[T]:
+    """Work that has no steps to report."""
+    yield from ()
+    return result

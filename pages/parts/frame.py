@@ -1,14 +1,17 @@
 """The frame of every page, and text that stays text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from html import escape
+from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
 
 from backend.runtime.device import unused_gpu_warning
 from backend.runtime.errors import CutawayError
+from backend.runtime.exports import Exhibit, Rows
 from backend.runtime.settings import ASSETS
 
 PAGES = {
@@ -17,16 +20,23 @@ PAGES = {
     "occam": ("OccamLLM", ":material/function:"),
     "maze": ("Maze", ":material/route:"),
 }
+_PRESENTED_TYPE = 16
 
 
-def open_page(title: str, purpose: str) -> None:
-    """Each page calls this itself, because a deep link to a fresh server can skip `app.py`."""
+def open_page(name: str, purpose: str) -> Any:
+    """Gives the navigation bar. Each page calls this, since a deep link can skip `app.py`."""
+    title = PAGES[name][0]
     st.set_page_config(page_title=title, page_icon=str(ASSETS / "web" / "icon.svg"), layout="wide")
-    st.html(ASSETS / "web" / "style.css")
-    with st.container(horizontal=True, key="navigation"):
-        for name, (label, icon) in PAGES.items():
-            st.page_link(f"pages/{name}.py", label=label, icon=icon)
+    for sheet in ("style.css", "figures.css"):
+        st.html(ASSETS / "web" / sheet)
+    st.session_state.update(exhibits=[], presenting=False)
+    with (
+        navigation := st.container(horizontal=True, vertical_alignment="center", key="navigation")
+    ):
+        for page, (label, icon) in PAGES.items():
+            st.page_link(f"pages/{page}.py", label=label, icon=icon)
     st.html(f'<div class="heading"><h1>{title}</h1><p>{purpose}</p></div>')
+    return navigation
 
 
 def literal(text: str) -> str:
@@ -47,19 +57,59 @@ def explained_errors() -> Iterator[None]:
 
 
 def question(title: str) -> None:
-    st.html(f'<div class="question">{title}</div>')
+    st.html(f'<div class="question">{escape(title)}</div>')
 
 
-def chart(figure: go.Figure, key: str, reading: str = "") -> None:
-    st.plotly_chart(figure, key=key, config={"displayModeBar": False})
+def component(
+    script: str, data: Any, key: str, html: str = "<div></div>", **callbacks: Any
+) -> None:
+    """Runs one of the scripts in `assets/web`."""
+    code = (ASSETS / "web" / f"{script}.js").read_text(encoding="utf-8")
+    mount = st.components.v2.component(script, html=html, js=code, isolate_styles=False)
+    mount(data=data, key=key, **callbacks)
+
+
+def exhibits() -> list[Exhibit]:
+    """What this run has drawn so far, for exporting."""
+    return st.session_state["exhibits"]
+
+
+def plot(figure: go.Figure, key: str, **options: Any) -> None:
+    if st.session_state["presenting"]:
+        large = {"size": _PRESENTED_TYPE}
+        figure.update_layout(title_font_size=_PRESENTED_TYPE + 4, legend_font=large)
+        figure.update_xaxes(tickfont=large, title_font=large).update_yaxes(
+            tickfont=large, title_font=large
+        )
+    st.plotly_chart(
+        figure, key=key, config={"displayModeBar": False}, alt=figure.layout.title.text, **options
+    )
+
+
+def chart(
+    figure: go.Figure,
+    key: str,
+    reading: str = "",
+    rows: Rows = (),
+    on_click: Callable[[Any, Any], None] | None = None,
+) -> None:
+    """`on_click` is given the x and y of a clicked point."""
+
+    def clicked() -> None:
+        for point in st.session_state[key]["selection"]["points"][:1]:
+            assert on_click
+            on_click(point["x"], point["y"])
+
+    plot(figure, key, **{"on_select": clicked, "selection_mode": "points"} if on_click else {})
+    exhibits().append(Exhibit(key, figure.layout.title.text, figure, reading, rows))
     if reading:
         st.caption(literal(reading))
 
 
 def provenance(model: str, device: str, stored: bool) -> None:
     if stored:
-        st.caption(f"A stored run of {literal(model)}. Change anything to run it live.")
+        st.caption(f"A stored run of {literal(model)}. Edit it to run the model live.")
         return
-    st.caption(f"A live run of {literal(model)} on the {device.upper()}, in float32.")
+    st.caption(f"A live run of {literal(model)} on the {device.upper()}.")
     if warning := unused_gpu_warning(device):
         st.warning(warning)

@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from backend.maze import MazeRequest, ablate, drawing, figures, trace_circuit
+from backend.maze import MazeRequest, Solution, ablate, drawing, figures, trace_circuit
 from backend.maze.exchange import read_edge
 from backend.maze.grid import GRID
 from backend.maze.results import Circuit
@@ -11,6 +11,7 @@ from backend.maze.results import Circuit
 from .frame import chart, literal, question
 from .picture import picture
 from .running import run
+from .view import View
 
 
 def _heads(circuit: Circuit) -> None:
@@ -36,7 +37,12 @@ def _heads(circuit: Circuit) -> None:
     ):
         with column:
             sizes = {(row, col): float(norms[row, col]) for row, col in np.ndindex(GRID, GRID)}
-            picture(drawing.grid_svg(GRID, sizes, {}, top), f"ov {head}")
+            picture(
+                drawing.grid_svg(GRID, sizes, {}, top),
+                f"ov-{head}",
+                f"OV lengths of head {head}",
+                drawing.value_rows(sizes, {}),
+            )
             st.caption(
                 f"**Head {head}.** A cell's length after the OV matrix: {norms.min():.1f} to {norms.max():.1f}."
             )
@@ -47,7 +53,12 @@ def _ablation(request: MazeRequest, head: int) -> None:
     features, paths = st.columns(2)
     with features:
         lost = {read_edge(name): 1 - share for name, share in found.recognised.items()}
-        picture(drawing.grid_svg(GRID, {}, lost, 1), "lost edges")
+        picture(
+            drawing.grid_svg(GRID, {}, lost, 1),
+            "lost-edges",
+            "Edges lost without the head",
+            drawing.value_rows({}, lost),
+        )
         broken = sum(share > 0.5 for share in lost.values())
         st.caption(
             f"Blue edges are lost: the trees of {broken} of {len(lost)} edges now mostly miss them."
@@ -55,7 +66,12 @@ def _ablation(request: MazeRequest, head: int) -> None:
     with paths:
         maze = request.original
         legend = drawing.legend("Intact", "Ablated")
-        picture(drawing.comparison_svg(maze, found.intact, found.ablated) + legend, "ablated path")
+        picture(
+            drawing.comparison_svg(maze, found.intact, found.ablated) + legend,
+            "ablated-path",
+            "The path without the head",
+            drawing.path_rows({"intact": found.intact.path, "ablated": found.ablated.path}),
+        )
         here = " ".join(found.ablated.faults(maze)) or "Here the path is still right."
         st.caption(
             f"{literal(here)} Of {found.mazes} fresh mazes, {found.solved_intact} are solved with the "
@@ -63,10 +79,12 @@ def _ablation(request: MazeRequest, head: int) -> None:
         )
 
 
-def show(request: MazeRequest) -> None:
+def show(view: View[MazeRequest], solution: Solution) -> None:
+    request = solution.request
     circuit = run("circuit", "maze lens", request.model, trace_circuit(request.model))
     question("What breaks without a head of block 0?")
-    head = st.segmented_control("Silence head", range(len(circuit.parity)), key="ablated")
+    heads = range(len(circuit.parity))
+    head = st.segmented_control("Silence head", heads, **view.bound("ablated", heads))
     ablation = st.container()
     _heads(circuit)
     if head is not None:

@@ -12,7 +12,7 @@ from backend.runtime.files import decoded
 
 from .frame import literal, provenance, question
 from .picture import picture
-from .running import run
+from .running import last_result, run
 from .view import View
 
 _HOW: dict[Method, str] = {
@@ -44,7 +44,7 @@ def _replace_maze(view: View[MazeRequest], source: str) -> None:
             text = decoded(state["uploaded"].getvalue(), state["uploaded"].name)
         else:
             return
-        view.change(maze=MazeRequest(text).maze, add=(), remove=())
+        view.change(maze=MazeRequest(text).maze, add=(), remove=(), step=-1)
     except InputError as error:
         state["maze fault"] = str(error)
 
@@ -95,12 +95,12 @@ def toolbar(view: View[MazeRequest]) -> None:
             label_visibility="collapsed",
             **view.bound("model", MODELS),
         )
-        with st.popover("Maze"):
+        with st.popover("Maze", key="maze-menu"):
             _maze_menu(view)
         st.button("Undo", on_click=view.undo, disabled=not view.can_undo)
         edited = bool(view["add"] or view["remove"])
         st.button("Reset", on_click=lambda: view.change(add=(), remove=()), disabled=not edited)
-        st.toggle("Suggest an edit", key="suggest")
+        st.toggle("Suggest an edit", **view.bound("suggest"))
 
 
 def _click(view: View[MazeRequest], pick: str) -> None:
@@ -109,8 +109,8 @@ def _click(view: View[MazeRequest], pick: str) -> None:
         request = request.toggling(read_edge(pick))
     else:
         row, column = map(int, pick.split(","))
-        request = request.moving(st.session_state["moved end"], (row, column))
-    view.change(maze=request.maze, add=request.add, remove=request.remove)
+        request = request.moving(view["moves"], (row, column))
+    view.change(maze=request.maze, add=request.add, remove=request.remove, step=-1, edge="")
 
 
 def _verdict(solution: Solution) -> None:
@@ -128,16 +128,22 @@ def _verdict(solution: Solution) -> None:
 def board(view: View[MazeRequest], request: MazeRequest) -> Solution:
     drawn = st.container()  # Progress shows under the maze, so that the maze never moves.
     stored = request == examples.MAZE
+    waiting = st.empty()
+    if not (stored or view.can_undo or last_result("maze")):  # A link shows its own maze meanwhile.
+        with waiting:
+            picture(drawing.maze_svg(request.edited), "waiting")
     solution = examples.stored(Solution) if stored else run("maze", "maze", request, solve(request))
-    suggest = st.session_state["suggest"]
+    waiting.empty()
+    suggest = view["suggest"]
     hints = request.edited.suggestions() if suggest else []
     with drawn:
         legend = drawing.legend(
             "Before edits" if solution.edits else None, "Model", bool(solution.edits)
         )
-        picture(
-            drawing.solution_svg(solution, hints) + legend, "board", lambda pick: _click(view, pick)
-        )
+        paths = {"before edits": solution.before.path, "model": solution.after.path}
+        rows = drawing.path_rows(paths | {"shortest": request.edited.shortest_path() or ()})
+        markup = drawing.solution_svg(solution, hints) + legend
+        picture(markup, "board", "The maze and its paths", rows, lambda pick: _click(view, pick))
         _verdict(solution)
         if suggest:
             st.caption(
@@ -145,13 +151,12 @@ def board(view: View[MazeRequest], request: MazeRequest) -> Solution:
                 if hints
                 else "No one edit changes the true path."
             )
-        st.radio(
+        st.container(key="aside").radio(
             "Clicking a cell moves the",
             ("origin", "target"),
-            index=1,
             format_func=lambda end: f"{end} ({'S' if end == 'origin' else 'E'})",
             horizontal=True,
-            key="moved end",
+            **view.bound("moves"),
         )
         provenance(request.model.title(), solution.device, stored)
     return solution

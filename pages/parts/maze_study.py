@@ -15,7 +15,11 @@ def show() -> None:
         "intervals. Edits are on 6×6 mazes, and succeed when the path is a shortest one of the edited maze."
     )
     for name in figures.QUESTIONS:
-        chart(figures.experiment(study, name), name, figures.experiment_reading(study, name))
+        chart(
+            figures.experiment(study, name),
+            name.replace(" ", "-"),
+            figures.experiment_reading(study, name),
+        )
     question("Does this agree with the paper?")
     st.table(
         [{"The paper": f.paper, "Here": f.here, "Verdict": f.verdict} for f in study.findings()]

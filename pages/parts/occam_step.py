@@ -16,27 +16,24 @@ from .view import View
 _SECONDS_A_STEP = 0.7
 
 
-def select(request: OccamRequest, index: int, playing: bool = False) -> None:
-    st.session_state["occam step"] = request.without_switch(), index, playing
+def select(view: View[OccamRequest], index: int, playing: bool = False) -> None:
+    view.select(step=index)
+    st.session_state["playing"] = playing
 
 
-def _state(generation: Generation) -> tuple[int, bool]:
-    """The chosen step, and whether it is playing. A new prompt starts at its first call."""
-    chosen_for, index, playing = st.session_state.get("occam step", (None, 0, False))
-    if chosen_for != generation.request.without_switch():
-        return generation.first_call, False
-    return max(min(index, len(generation.steps) - 1), 0), playing
+def selected(view: View[OccamRequest], generation: Generation) -> int:
+    return view.among("step", range(len(generation.steps)), generation.first_call)
 
 
-def selected(generation: Generation) -> int:
-    return _state(generation)[0]
+def _playing(view: View[OccamRequest]) -> bool:
+    return st.session_state.get("playing", False) and view["step"] >= 0
 
 
-def play_on(generation: Generation) -> None:
-    index, playing = _state(generation)
-    if playing:
+def play_on(view: View[OccamRequest], generation: Generation) -> None:
+    if _playing(view):
         time.sleep(_SECONDS_A_STEP)
-        select(generation.request, index + 1, playing=index + 2 < len(generation.steps))
+        index, last = selected(view, generation), len(generation.steps) - 1
+        select(view, min(index + 1, last), playing=index + 1 < last)
         st.rerun()
 
 
@@ -44,7 +41,7 @@ def _what_if(
     view: View[OccamRequest], request: OccamRequest, index: int, calls: list[Call]
 ) -> None:
     def override(rank: int | None) -> None:
-        select(request, index)
+        select(view, index)
         view.change(overrides=request.overriding(index, rank).overrides, plain=False)
 
     st.caption("The reply is generated again from this step.")
@@ -61,17 +58,21 @@ def _what_if(
 
 def _controls(view: View[OccamRequest], generation: Generation, calls: list[Call]) -> None:
     request, last = generation.request, len(generation.steps) - 1
-    index, playing = _state(generation)
+    index, playing = selected(view, generation), _playing(view)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=True):
-        st.button("Back", on_click=select, args=(request, index - 1), disabled=index == 0)
+        st.button(
+            "Back", key="step-back", on_click=select, args=(view, index - 1), disabled=index == 0
+        )
         start = index if playing or index < last else 0
         st.button(
             "Pause" if playing else "Play",
             key="play",
             on_click=select,
-            args=(request, start, not playing),
+            args=(view, start, not playing),
         )
-        st.button("Next", on_click=select, args=(request, index + 1), disabled=index == last)
+        st.button(
+            "Next", key="step-on", on_click=select, args=(view, index + 1), disabled=index == last
+        )
         with st.popover(
             f"What if ({len(request.overrides)})" if request.overrides else "What if", key="what-if"
         ):
@@ -80,7 +81,7 @@ def _controls(view: View[OccamRequest], generation: Generation, calls: list[Call
 
 
 def show(view: View[OccamRequest], generation: Generation) -> None:
-    request, index = generation.request, selected(generation)
+    request, index = generation.request, selected(view, generation)
     if not generation.steps:
         st.info(
             "The model ended its reply at once. Try ending the prompt with = or ?, or turn on Chat."
@@ -94,12 +95,13 @@ def show(view: View[OccamRequest], generation: Generation) -> None:
         left, right = st.columns([3, 2])
         with left:
             reading = "From the numbers in reach to the output. Orange is the path taken, dotted blue the runners-up."
-            chart(figures.network(step, taken), "network", reading)
+            chart(figures.network(step, taken), "network", reading, text.call_rows(calls))
         with right:
             chart(
                 figures.ranking(calls),
                 "ranking",
                 "Hidden states alone choose. No code reads the operators.",
+                text.call_rows(calls),
             )
         st.html(text.reach_html(generation, index))
     for number in step.numbers:

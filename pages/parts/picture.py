@@ -4,14 +4,22 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from backend.runtime.settings import ASSETS
+from backend.runtime.exports import Exhibit, Rows
 
-_SCRIPT = (ASSETS / "web" / "picks.js").read_text(encoding="utf-8")
+from .frame import component, exhibits
 
 
-def picture(markup: str, key: str, on_pick: Callable[[str], None] = lambda _: None) -> None:
-    """`markup` must come from a backend figure function, which escapes users' text."""
+def picture(
+    markup: str,
+    key: str,
+    title: str = "",
+    rows: Rows = (),
+    on_pick: Callable[[str], None] = lambda _: None,
+) -> None:
+    """`markup` must come from a backend figure function, which escapes users' text.
 
+    With a `title`, it can be exported, and `rows` are its data.
+    """
     heard = st.session_state.setdefault("heard", {})
 
     def unheard() -> list[tuple[int, str]]:
@@ -26,7 +34,6 @@ def picture(markup: str, key: str, on_pick: Callable[[str], None] = lambda _: No
     if unheard():  # A newer click stopped the callback part of the way through.
         hear()
         st.rerun()
-    component = st.components.v2.component(
-        "picture", html='<div class="picture"></div>', js=_SCRIPT, isolate_styles=False
-    )
-    component(data=markup, key=key, on_picks_change=hear)
+    component("picks", markup, key, '<div class="picture"></div>', on_picks_change=hear)
+    if title:
+        exhibits().append(Exhibit(key, title, markup, rows=rows))

@@ -1,20 +1,26 @@
 """Running backend work from a page, through the job queue that all visitors share."""
 
+import time
 import uuid
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 import streamlit as st
 
-from backend.runtime.jobs import JobQueue
+from backend.runtime.jobs import Job, JobQueue
 from backend.runtime.settings import settings
+from backend.runtime.waits import expected_seconds
 from backend.runtime.work import Work
+
+from .frame import literal
 
 T = TypeVar("T")
 
 _POLL_SECONDS = 0.1
 _QUIET_POLLS = 6
 """A run that ends this soon shows no progress bar, so quick clicks do not flicker."""
+_DRAWING_SHARE = 0.1
+"""The most of the time that drawing partial results may take from the run."""
 
 
 @st.cache_resource(show_spinner=False)
@@ -22,8 +28,24 @@ def _queue() -> JobQueue:
     return JobQueue(settings().waiting_jobs, settings().waiting_jobs_per_visitor)
 
 
+def last_result(slot: str) -> Any:
+    return st.session_state.get(f"result {slot}", (None, None))[1]
+
+
+def _status(job: Job[Any], seconds: float) -> str:
+    if place := _queue().place(job):
+        return f"Others are using this model. You are number {place} in line."
+    wait = f" Expected wait: about {seconds:.0f} s." * (job.progress.fraction is None)
+    return literal(f"{job.progress.text}…{wait}")
+
+
 def run(
-    slot: str, model: str, key: Hashable, work: Work[T], draw: Callable[[Any], None] | None = None
+    slot: str,
+    model: str,
+    key: Hashable,
+    work: Work[T],
+    draw: Callable[[Any], None] | None = None,
+    seconds: float = 0,
 ) -> T:
     """Wait for `work` on `model`'s thread, showing progress, and `draw` partial results.
 
@@ -34,17 +56,24 @@ def run(
     if last_key == key:
         return result
     visitor = st.session_state.setdefault("visitor", uuid.uuid4().hex)
-    job = _queue().submit(model, (slot, key), visitor, work)
-    polls = 0
+    job, seconds = (
+        _queue().submit(model, (slot, key), visitor, work, slot),
+        seconds or expected_seconds(),
+    )
+    polls, next_draw = 0, 0.0
     while not _queue().poll(job, visitor, _POLL_SECONDS):
-        polls += 1
-        progress = job.progress
-        if draw and preview and progress.partial is not None:
-            status.empty()
+        polls, progress = polls + 1, job.progress
+        if (
+            draw
+            and preview
+            and progress.partial is not None
+            and (began := time.monotonic()) > next_draw
+        ):
             with preview:
                 draw(progress.partial)
-        elif polls > _QUIET_POLLS:
-            status.progress(progress.fraction or 0.0, f"{progress.text}…")
+            next_draw = began + (time.monotonic() - began) / _DRAWING_SHARE
+        if polls > _QUIET_POLLS:
+            status.progress(progress.fraction or 0.0, _status(job, seconds))
         else:
             status.empty()  # Any call lets Streamlit stop this script for a newer click.
     status.empty()

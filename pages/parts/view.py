@@ -1,18 +1,21 @@
-"""A page's request: edited by widgets, kept across pages, and mirrored in the link."""
+"""A page's request and selection: edited by widgets, kept across pages, and mirrored in the link."""
 
 import math
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, get_args, get_type_hints
 
 import streamlit as st
 
 from backend.runtime.catalogue import model_spec
 from backend.runtime.errors import InputError
 from backend.runtime.links import from_link, to_link
+from backend.runtime.records import fields_of
+from backend.tours import Stop
 
 from .frame import literal
+from .selections import Selection
 
 R = TypeVar("R")
 
@@ -23,33 +26,61 @@ _LAG_SECONDS = 5
 class View(Generic[R]):
     """Holds fields rather than a request, so that what was typed survives being refused."""
 
-    def __init__(self, example: R) -> None:
-        self._kind = type(example)
-        self._name = self._kind.__name__
+    def __init__(self, example: R, selection: Selection, tour: Sequence[Stop]) -> None:
+        self._example, self._unselected, self.tour = example, selection, tour
+        self._name = type(example).__name__
+        fresh: dict[str, Any] = {"link": {}, "history": [], "fault": None, "ignored": {}}
         self._state = st.session_state.setdefault(
-            self._name, {"fields": dict(vars(example)), "link": {}, "history": [], "fault": None}
+            self._name, fresh | {"fields": fields_of(example) | fields_of(selection)}
         )
+        self.current: R | None = None
+        """The request, once it has been accepted in this run."""
         link = st.query_params.to_dict()
         # A click sent before the browser got the new address still carries an old one.
         settled = time.monotonic() - self._state.get("changed", -math.inf) > _LAG_SECONDS
-        if link and link != self._state["link"] and settled:
+        if link and link != self._state["link"] and (settled or set(link) <= {"tour", "present"}):
             self._open(link)
 
     def _open(self, link: dict[str, str]) -> None:
         self._state["link"] = link
         try:
-            if (request := from_link(self._kind, link)) is not None:
-                self._state["fields"] = dict(vars(request))
+            (request, ignored), (selection, unread) = (
+                from_link(part, link) for part in (self._example, self._unselected)
+            )
         except InputError as error:
             self._state["fault"] = f"This link cannot be opened. {error}"
+            return
+        if request or selection:
+            self._state["fields"] |= fields_of(request or self._example) | fields_of(
+                selection or self._unselected
+            )
+        if not request and self["tour"]:
+            self.go_to(self["tour"])
+        self._state["ignored"] = ignored | unread
 
     def __getitem__(self, field: str) -> Any:
         return self._state["fields"][field]
 
+    def _part(self, like: Any) -> dict[str, Any]:
+        return {field: self[field] for field in fields_of(like)}
+
+    def select(self, **fields: Any) -> None:
+        """A change that is not worth undoing."""
+        self._state.update(fields=self._state["fields"] | fields, changed=time.monotonic())
+
     def change(self, **fields: Any) -> None:
-        history = [*self._state["history"], self._state["fields"]][-_UNDO_DEPTH:]
-        self._state.update(fields=self._state["fields"] | fields, history=history, fault=None)
-        self._state["changed"] = time.monotonic()
+        history = [*self._state["history"], self._part(self._example)][-_UNDO_DEPTH:]
+        self._state.update(history=history, fault=None, ignored={})
+        self.select(**fields)
+
+    def go_to(self, number: int) -> None:
+        """Show a stop of the tour. Past either end, the view stays as it is."""
+        if not 1 <= number <= len(self.tour):
+            return self.select(tour=number)
+        stop, staged = self.tour[number - 1], {"tour": number, "present": self["present"]}
+        return self.change(
+            **fields_of(stop.request), **fields_of(self._unselected) | {**stop.selection} | staged
+        )
 
     @property
     def can_undo(self) -> bool:
@@ -57,40 +88,67 @@ class View(Generic[R]):
 
     def undo(self) -> None:
         if self.can_undo:
-            self._state.update(fields=self._state["history"].pop(), changed=time.monotonic())
+            self.select(**self._state["history"].pop())
+
+    def among(self, field: str, options: Sequence[Any], otherwise: Any = None) -> Any:
+        return self[field] if self[field] in options else otherwise
 
     def bound(
-        self, field: str, options: Sequence[Any] | None = None, **also: Any
+        self, field: str, options: Sequence[Any] | None = None, otherwise: Any = None, **also: Any
     ) -> dict[str, Any]:
         """Arguments that tie a widget to `field`. Changing it changes the fields in `also` too."""
-        key = f"{self._name}-{field}"
-        st.session_state[key] = self[field] if options is None or self[field] in options else None
-        return {
-            "key": key,
-            "on_change": lambda: self.change(**{field: st.session_state[key]}, **also),
-        }
+        key, store = (
+            f"{self._name}-{field}",
+            self.change if field in fields_of(self._example) else self.select,
+        )
+        st.session_state[key] = (
+            self[field] if options is None else self.among(field, options, otherwise)
+        )
+        return {"key": key, "on_change": lambda: store(**{field: st.session_state[key]}, **also)}
 
-    def model_picker(self, offered: Sequence[str]) -> None:
+    def choices(self, field: str) -> tuple[Any, ...]:
+        """Of a selection that is one of a fixed few."""
+        return get_args(get_type_hints(type(self._unselected))[field])
+
+    def open_tab(self) -> Any:
+        """Draws the page's tabs, and gives the open one. Only that one is filled."""
+        names = self.choices("tab")
+        return st.container(key="tab").tabs(names, **self.bound("tab"))[names.index(self["tab"])]
+
+    def model_picker(self, offered: Sequence[str], **also: Any) -> None:
         self._state["fields"]["model"] = model_spec(self["model"]).name
         st.selectbox(
             "Model",
             offered,
             format_func=lambda name: Path(name).name,
-            **self.bound("model", offered),
+            **self.bound("model", offered, **also),
         )
 
-    def request(self, offered: Sequence[str]) -> R:
-        """The request as it stands. A link cannot name a model that the host does not offer."""
+    def report_link(self) -> None:
         if self._state["fault"]:
             st.error(literal(self._state["fault"]), icon=":material/link_off:")
             st.button("Start afresh", on_click=self.change)
             st.stop()
-        if self["model"] not in offered:
-            raise InputError(
-                f"This host does not offer the model {self['model'][:80]!r}. Pick another."
+        for field, reason in self._state["ignored"].items():
+            instead = " This page shows the example's instead." * (
+                field == next(iter(fields_of(self._example)))
             )
-        request = self._kind(**self._state["fields"])
-        link = self._state["link"] = to_link(request)
+            st.warning(
+                literal(f"This link's “{field}” was ignored. {reason}{instead}"),
+                icon=":material/link_off:",
+            )
+
+    def request(self, offered: Sequence[str]) -> R:
+        """The request as it stands. A link cannot name a model that the host does not offer."""
+        check_offered("model", self["model"], offered)
+        self.current = type(self._example)(**self._part(self._example))
+        selection = type(self._unselected)(**self._part(self._unselected))
+        link = self._state["link"] = to_link(self.current, selection)
         if st.query_params.to_dict() != link:
             st.query_params.from_dict(link)
-        return request
+        return self.current
+
+
+def check_offered(what: str, name: str, offered: Sequence[str]) -> None:
+    if name not in offered:
+        raise InputError(f"This host does not offer the {what} {name[:80]!r}. Pick another.")

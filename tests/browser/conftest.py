@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -61,21 +62,39 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
-    """A projector-sized page. The test fails on a script error, or a request to another host."""
-    context = browser.new_context(viewport={"width": 1280, "height": 720}, has_touch=True)
-    context.set_default_timeout(PATIENCE_MS)
-    page, faults = context.new_page(), []
+def visitor(browser):
+    """Opens a projector-sized page. The test fails on a console error, or a request to another host."""
 
-    def refuse(route):
-        faults.append(route.request.url)
-        route.abort()
+    @contextmanager
+    def visit():
+        context = browser.new_context(viewport={"width": 1280, "height": 720}, has_touch=True)
+        context.set_default_timeout(PATIENCE_MS)
+        page, faults = context.new_page(), []
 
-    context.route(
-        lambda url: url.startswith("http") and not url.startswith("http://127.0.0.1:"), refuse
-    )
-    page.on("pageerror", lambda error: faults.append(error))
-    yield page
-    crashed = page.get_by_test_id("stException").all_inner_texts()
-    context.close()
-    assert faults + crashed == []
+        def refuse(route):
+            faults.append(route.request.url)
+            route.abort()
+
+        def hear(message):
+            # On a deep link, Streamlit looks for its server under the page's path before the root.
+            if message.type == "error" and not re.search(
+                r"\w/\w+/_stcore/", message.location["url"]
+            ):
+                faults.append((message.text, message.location["url"]))
+
+        context.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), refuse)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", hear)
+        with context:
+            yield page
+            if not page.is_closed():
+                faults += page.get_by_test_id("stException").all_inner_texts()
+        assert faults == []
+
+    return visit
+
+
+@pytest.fixture
+def page(visitor):
+    with visitor() as opened:
+        yield opened

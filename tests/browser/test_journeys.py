@@ -1,58 +1,17 @@
-"""Whole journeys in Chromium, on the real models."""
+"""The OccamLLM and maze explorers in Chromium, on the real models."""
 
 import re
 from dataclasses import replace
 from urllib.parse import urlencode
 
-import numpy as np
-import pytest
 from playwright.sync_api import expect
 
 from backend import examples
-from backend.focality import FocalityRequest, analyse
 from backend.maze.exchange import edge_name, read_edge, read_maze
-from backend.maze.tokens import CELL_OF
 from backend.runtime.links import to_link
-from backend.runtime.work import finish
+from tests.browser.actions import button, drawn_path, expect_edits, menu, type_prompt
 
 HOOK = "#######\n#S    #\n##### #\n#E    #\n# #####\n#     #\n#######"
-
-
-def type_prompt(page, text):
-    box = page.get_by_label("press Enter to run")
-    box.fill(text)
-    box.press("Enter")
-
-
-def drawn_path(page, name="model"):
-    cells = page.locator(f'.st-key-board [data-path="{name}"]').get_attribute("data-cells")
-    return [CELL_OF[token] for token in cells.split()]
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def expect_edits(page, count):
-    expect(page.locator('.st-key-board .maze polyline[stroke="#CC79A7"]')).to_have_count(count)
-
-
-def test_focality_draws_the_typed_prompts_interactions(page, address):
-    page.goto(address)
-    page.get_by_role("link", name="Type a prompt").click()
-    expect(page.get_by_text("A stored run")).to_be_visible()
-    type_prompt(page, "So 61 minus 9 is ")
-    expect(page.get_by_text("A live run")).to_be_visible()
-    expect(page.locator('[data-note="operand"]')).to_have_text(["61", "9"])
-    expect(page.locator('[data-note="operator"]')).to_have_text(["minus"])
-    expected = finish(analyse(FocalityRequest("So 61 minus 9 is ")))
-    expect(page.locator('[data-note="model\'s answer"]')).to_have_text(expected.measurement.answer)
-    expect(page.locator(".st-key-by-order .js-plotly-plot").first).to_contain_text("12345")
-    expect(page.locator(".st-key-by-order .js-plotly-plot").first).not_to_contain_text("12345678")
-    for key, values in (("by-type", expected.by_type), ("by-order", expected.by_order)):
-        plot = page.locator(f".st-key-{key} .js-plotly-plot").first
-        drawn = np.array(plot.evaluate("p => p._fullData[0].z.map(row => [...row].slice(1, 31))"))
-        assert 2**drawn == pytest.approx(values[1:].T, rel=1e-2)
 
 
 def test_occam_streams_a_reply_and_draws_the_network_at_a_clicked_token(page, address):
@@ -87,7 +46,7 @@ def test_occam_plays_through_a_reply_and_regenerates_a_blocked_step(page, addres
     expect(button(page, "Play")).to_be_visible()
     page.locator('[data-pick="0"]').click()
     expect(page.get_by_text("OccamNet wrote")).to_be_visible()
-    page.locator(".st-key-what-if").get_by_test_id("stPopoverButton").click()
+    menu(page, "what-if")
     button(page, "Block the switch").click()
     expect(page.locator('[data-pick="0"]')).to_have_class("token")
     assert "overrides=%5B%220%3A0%22%5D" in page.url
@@ -139,14 +98,14 @@ def test_editing_by_touch_keyboard_and_quick_clicks_with_undo_and_reset(page, ad
 def test_a_maze_is_uploaded_cut_in_two_and_exported(page, address, tmp_path):
     (tmp_path / "hook.txt").write_text(HOOK, encoding="utf-16")
     page.goto(f"{address}/maze")
-    page.get_by_test_id("stPopoverButton").click()
+    menu(page, "maze-menu")
     page.get_by_role("tab", name="Paste or upload").click()
     page.locator("input[type=file]").set_input_files(tmp_path / "hook.txt")
     expect(page.locator(".st-key-board .edge")).to_have_count(12)
     page.keyboard.press("Escape")
     page.locator('[data-pick="0,1:0,2"]').click()
     expect(page.get_by_text("The target is unreachable")).to_be_visible()
-    page.get_by_test_id("stPopoverButton").click()
+    menu(page, "maze-menu")
     page.get_by_role("tab", name="Export").click()
     with page.expect_download() as download:
         button(page, "Download as tokens").click()
@@ -159,5 +118,5 @@ def test_a_link_opens_stans_circuit_and_a_head_can_be_silenced(page, address):
     page.goto(f"{address}/maze?{urlencode(to_link(replace(examples.MAZE, model='stan')))}")
     expect(page.get_by_text("A live run of Stan")).to_be_visible()
     page.get_by_role("tab", name="Circuit").click()
-    page.locator(".st-key-ablated").get_by_text("1", exact=True).click()
+    page.locator(".st-key-MazeRequest-ablated").get_by_text("1", exact=True).click()
     expect(page.get_by_text("are solved with the head")).to_be_visible()

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from backend.runtime.settings import ROOT
+from tests.browser.actions import menu
 
 
 @pytest.mark.wheel
@@ -46,6 +47,6 @@ def test_the_installed_wheel_serves_the_app_outside_the_checkout(
         page.get_by_role("link", name="Edit a maze").click()
         page.locator('[data-pick="0,0:0,1"]').click()
         expect(page.get_by_text("A live run of Terry")).to_be_visible()
-        page.get_by_test_id("stPopoverButton").click()
+        menu(page, "maze-menu")
         page.get_by_role("tab", name="Paste or upload").click()
         expect(page.get_by_text("5MB per file")).to_be_visible()  # .streamlit/ applies.

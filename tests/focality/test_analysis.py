@@ -3,14 +3,33 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from peft import LoraConfig, get_peft_model
 from transformers import AutoModelForCausalLM
 
-from backend.focality import FocalityRequest, analyse, analysis, states
+from backend import examples
+from backend.focality import (
+    FocalityRequest,
+    analyse,
+    analysis,
+    attend,
+    measuring,
+    propose,
+    run_masked,
+    states,
+    tree,
+)
 from backend.focality.interactions import interactions
-from backend.focality.masking import Game, prompt_tokens
+from backend.focality.masking import Game, game_for, prompt_tokens
 from backend.focality.variables import read_prompt
-from backend.runtime.errors import CostlyError, InputError
+from backend.runtime.errors import CostlyError, InputError, ModelError
 from backend.runtime.work import finish
+
+
+def masked_ids(result, subset):
+    absent = [t.variable is not None and not subset >> t.variable & 1 for t in result.tokens]
+    return torch.tensor(np.where(absent, result.mask.id, [token.id for token in result.tokens]))[
+        None
+    ]
 
 
 def reference_values(network, result):
@@ -20,15 +39,14 @@ def reference_values(network, result):
     norm, rows = getattr(base, name), []
     with torch.no_grad(), norm.register_forward_hook(lambda _, given, __: given[0]):
         for subset in range(2 ** len(result.prompt.variables)):
-            absent = [
-                t.variable is not None and not subset >> t.variable & 1 for t in result.tokens
-            ]
-            ids = np.where(absent, result.mask.id, [token.id for token in result.tokens])
-            hidden = base(torch.tensor(ids)[None], output_hidden_states=True).hidden_states
+            hidden = base(masked_ids(result, subset), output_hidden_states=True).hidden_states
             rows.append(torch.stack([layer[0, -1] for layer in hidden]))
     last = torch.stack(rows, dim=1).double()
     if result.request.metric == "cosine":
         return torch.cosine_similarity(last, last[:, -1:], dim=-1).numpy()
+    if result.request.metric == "centred":
+        moved = last - last[:, :1]
+        return torch.cosine_similarity(moved, moved[:, -1:], dim=-1, eps=1e-30).numpy()
     squares = (last - last[:, -1:]).pow(2)
     distance = squares.mean(-1) if result.request.metric == "mse" else squares.sum(-1).sqrt()
     return (1 - distance / (distance.amax(1, keepdim=True) + 1e-12)).numpy()
@@ -40,12 +58,21 @@ def assert_matches_reference(network, result):
     assert np.abs(result.interactions - interactions(expected)).max() < 1e-4
 
 
-@pytest.mark.parametrize("metric", ["cosine", "mse", "euclidean"])
+@pytest.mark.parametrize("metric", ["cosine", "centred", "mse", "euclidean"])
 def test_the_real_model_matches_the_plain_reference(smol, metric):
     result = finish(analyse(FocalityRequest("Find 12+7=", metric=metric)))
     assert_matches_reference(smol.network, result)
     assert np.isnan(result.by_type[0]).all()
     assert not np.isnan(result.by_type[1:]).any()
+    assert result.matching_error < 1e-12
+    assert result.embedding_error == 0
+    assert result.shapley.sum(1) == pytest.approx(result.values[:, -1] - result.values[:, 0])
+    by_hand = finish(run_masked(result, 0b0110))
+    assert by_hand.value(result.measurement, metric) == pytest.approx(
+        result.values[:, 0b0110], abs=1e-4
+    )
+    assert by_hand.by_position[:, 0] == pytest.approx(1)
+    assert by_hand.by_position[0, 1] < 0.9
 
 
 def test_the_answer_is_the_first_line_of_the_greedy_continuation(smol):
@@ -56,6 +83,10 @@ def test_the_answer_is_the_first_line_of_the_greedy_continuation(smol):
     assert result.measurement.answer == text.strip().splitlines()[0].strip()
 
 
+SMALL = "What is 12 divided by 30 now? "
+MIXED_WINDOWS = {"use_sliding_window": True, "sliding_window": 4, "max_window_layers": 1}
+
+
 @pytest.mark.parametrize(
     ("architecture", "options"),
     [
@@ -63,25 +94,137 @@ def test_the_answer_is_the_first_line_of_the_greedy_continuation(smol):
         ("gpt2", {}),
         ("gpt_neox", {}),
         ("qwen2", {}),
+        ("qwen2", MIXED_WINDOWS),
+        ("qwen3", {}),
         ("mistral", {"sliding_window": 4}),
     ],
 )
-def test_small_chunks_match_the_reference_on_any_architecture(
+def test_small_chunks_and_sweeps_match_the_reference_in_layers_and_heads(
     tiny, monkeypatch, architecture, options
 ):
-    monkeypatch.setattr(analysis, "CHUNK_NODES", 20)
+    monkeypatch.setattr(measuring, "CHUNK_NODES", 60)
+    monkeypatch.setattr(measuring, "_HELD_BYTES", 20_000)
     folder = tiny(architecture, **options)
-    result = finish(analyse(FocalityRequest("What is 12 divided by 30 now? ", folder)))
-    assert_matches_reference(AutoModelForCausalLM.from_pretrained(folder), result)
+    result = finish(analyse(FocalityRequest(SMALL, folder)))
+    network = AutoModelForCausalLM.from_pretrained(folder, attn_implementation="eager")
+    assert_matches_reference(network, result)
+    with torch.no_grad():
+        part, whole = (
+            torch.cat(network(masked_ids(result, s), output_attentions=True).attentions)
+            for s in (0b101100, 63)
+        )
+    expected = torch.cosine_similarity(part[:, :, -1], whole[:, :, -1], dim=-1)
+    assert result.measurement.head_values("pattern")[..., 0b101100] == pytest.approx(
+        expected.numpy(), abs=1e-5
+    )
+    assert finish(attend(result, 1)).attention == pytest.approx(whole[1].numpy(), abs=1e-5)
+
+
+def test_a_heads_output_is_what_enters_the_output_projection(tiny):
+    folder, seen = tiny(), []
+    result, network = (
+        finish(analyse(FocalityRequest(SMALL, folder))),
+        AutoModelForCausalLM.from_pretrained(folder),
+    )
+    network.model.layers[1].self_attn.o_proj.register_forward_pre_hook(
+        lambda _, given: seen.append(given[0][0, -1].view(4, -1).detach())
+    )
+    for subset in (0b000111, 63):
+        network(masked_ids(result, subset))
+    expected = torch.cosine_similarity(*seen, dim=-1).numpy()
+    assert result.measurement.head_values("output")[1, :, 0b000111] == pytest.approx(
+        expected, abs=1e-5
+    )
+
+
+@pytest.mark.parametrize(
+    ("architecture", "options"),
+    [("bloom", {}), ("gemma2", {"attn_logit_softcapping": 0.1, "head_dim": 8})],
+)
+def test_a_model_that_cannot_take_the_tree_runs_plainly_and_has_no_heads(
+    tiny, architecture, options
+):
+    folder = tiny(architecture, **options)
+    result = finish(analyse(FocalityRequest(SMALL, folder)))
+    network = AutoModelForCausalLM.from_pretrained(folder)
+    assert_matches_reference(network, result)
+    assert architecture != "bloom" or result.to_json()["by_head"]["operand"] == [[], []]
+
+
+def test_a_model_with_weights_missing_is_refused(tiny):
+    folder = tiny(tie_word_embeddings=False)
+    AutoModelForCausalLM.from_pretrained(folder).model.save_pretrained(folder)
+    with pytest.raises(ModelError, match="no weights for lm_head"):
+        finish(analyse(FocalityRequest(SMALL, folder)))
+
+
+def test_a_lora_adapter_matches_the_reference_and_a_foreign_one_is_refused(tiny, tmp_path):
+    folder, adapter = tiny(), str(tmp_path / "adapter")
+    network = AutoModelForCausalLM.from_pretrained(folder)
+    get_peft_model(
+        network, LoraConfig(target_modules="all-linear", init_lora_weights=False)
+    ).save_pretrained(adapter)
+    adapted, bare = (
+        finish(analyse(FocalityRequest(SMALL, folder, adapter=a))) for a in (adapter, "")
+    )
+    assert_matches_reference(network, adapted)
+    assert np.abs(adapted.values - bare.values).max() > 1e-3
+    for other in (
+        tiny("gpt2", "gpt"),
+        tiny(name="wider", hidden_size=64),
+    ):
+        with pytest.raises(ModelError, match="adapter must be made for it"):
+            finish(analyse(FocalityRequest(SMALL, other, adapter=adapter)))
+
+
+@pytest.mark.parametrize("architecture", ["llama", "gpt2", "gpt_neox"])
+def test_sixteen_bit_weights_still_compute_in_float32(smol, tiny, architecture):
+    network = AutoModelForCausalLM.from_pretrained(tiny(architecture), dtype=torch.bfloat16)
+    game = game_for(smol, read_prompt(SMALL))
+    halved = finish(measuring.measure(network, game)).values("cosine")
+    assert {weight.dtype for weight in network.parameters()} == {torch.bfloat16}
+    assert halved == pytest.approx(
+        finish(measuring.measure(network.float(), game)).values("cosine"), abs=1e-6
+    )
+
+
+def test_chunks_halve_until_they_fit_the_memory(smol, tiny, monkeypatch):
+    network, game = AutoModelForCausalLM.from_pretrained(tiny()), game_for(smol, read_prompt(SMALL))
+    expected, advance, room = finish(measuring.measure(network, game)), states.TreePass.advance, 100
+
+    def cramped(run, block):
+        if len(run.tree.ids) > room:
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+        advance(run, block)
+
+    monkeypatch.setattr(states.TreePass, "advance", cramped)
+    assert finish(measuring.measure(network, game)).values("cosine") == pytest.approx(
+        expected.values("cosine"), abs=1e-5
+    )
+    room = 0
+    with pytest.raises(ModelError, match="too little free memory"):
+        finish(measuring.measure(network, game))
+
+
+def test_the_heatmap_fills_in_a_layer_at_a_time(tiny):
+    filled = []
+
+    def count(progress):
+        if progress.partial:
+            filled.append(int((~np.isnan(progress.partial.by_type)).all(1).sum()))
+
+    finish(analyse(FocalityRequest(SMALL, tiny(num_hidden_layers=3))), count)
+    assert filled == [0, 1, 2, 3]
 
 
 def test_chunks_are_bounded_cover_every_subset_and_share_prefixes(smol):
     game = Game(prompt_tokens(smol, read_prompt("a b c d e f g h i j k l =")), 0, 12)
-    chunks = list(states.chunks(game))
-    assert sorted(subset for chunk in chunks for subset in chunk.subsets) == list(range(2**12))
-    assert max(len(chunk.nodes) for chunk in chunks) < states.CHUNK_NODES + 2 * len(game.tokens)
-    assert game.tree_nodes <= sum(len(chunk.nodes) for chunk in chunks) < 1.1 * game.tree_nodes
-    assert states.takes_tree(smol.network, game)
+    chunks = list(tree.chunks(game))
+    assert sorted(subset for chunk in chunks for subset in chunk.subsets[2:]) == list(
+        range(1, 2**12 - 1)
+    )
+    assert max(len(chunk.nodes) for chunk in chunks) < tree.CHUNK_NODES + 3 * len(game.tokens)
+    assert game.tree_nodes <= sum(len(chunk.nodes) for chunk in chunks) < 1.05 * game.tree_nodes
 
 
 @pytest.mark.parametrize("text", ["3*-2=", "3.5 × −2 = ", "7+?", "(1+2)*3", "<|endoftext|> 1+2="])
@@ -101,6 +244,9 @@ def test_changing_the_metric_or_a_role_runs_no_forward_pass(tiny, monkeypatch):
     monkeypatch.delattr(analysis, "measure")
     second = finish(analyse(replace(request, metric="mse", roles=("0:operator",))))
     assert not np.allclose(first.values, second.values)
+    assert first.reread(second.request).to_json() == second.to_json()
+    assert first.reread(replace(request, roles=("0:frozen",))) is None
+    assert first.reread(replace(request, mask="_")) is None
 
 
 def test_a_costly_run_asks_and_one_past_the_limit_is_refused(smol):
@@ -109,3 +255,21 @@ def test_a_costly_run_asks_and_one_past_the_limit_is_refused(smol):
         finish(analyse(FocalityRequest(words), ask_above=1))
     with pytest.raises(InputError, match="the limit here is 120"):
         finish(analyse(FocalityRequest(words + " ." * 400)))
+
+
+def test_the_papers_word_problem_is_proposed_as_the_paper_has_it():
+    request = FocalityRequest(examples.FOCALITY_PROMPTS["The paper's word problem"].prompt)
+    proposal = finish(propose(request, 12))
+    assert [(word.text, word.role) for word in proposal.prompt.variables] == [
+        ("Henry", "entity"), ("1", "operand"), ("notebook", "entity"), ("Henry", "entity"),
+        ("receives", "operator"), ("8", "operand"),
+        ("notebooks", "entity"), ("the total number of", "operator"), ("notebooks", "entity"), ("Henry", "entity"),
+    ]  # fmt: skip
+    assert 0 < proposal.seconds <= 120
+
+
+def test_a_proposal_shrinks_until_it_fits_the_time_limit(configure):
+    configure("focality_seconds = 10")
+    proposal = finish(propose(FocalityRequest("a b c d e f g h i 1 + 2" + " ." * 20), 12))
+    assert proposal.seconds <= 10
+    assert [word.text for word in proposal.prompt.variables][-3:] == ["1", "+", "2"]

@@ -1,6 +1,6 @@
 import pytest
 
-from backend.focality.variables import TooManyVariablesError, read_prompt, roles_that_fit
+from backend.focality.variables import TooLargeError, flipped, read_prompt, roles_that_fit
 from backend.runtime.errors import InputError
 
 STORY = "Yesterday my old friend from the village asked me how much 12 plus 30 could be? "
@@ -41,7 +41,7 @@ def test_words_can_be_frozen_joined_and_recast():
 
 
 def test_too_many_variables_are_refused_and_freezing_keeps_the_arithmetic():
-    with pytest.raises(TooManyVariablesError, match="16 variables; the limit is 12"):
+    with pytest.raises(TooLargeError, match="16 variables; the limit is 12"):
         read_prompt(STORY, most=12)
     assert texts(read_prompt(STORY, roles_that_fit(STORY, 5))) == [
         "much",
@@ -59,3 +59,17 @@ def test_too_many_variables_are_refused_and_freezing_keeps_the_arithmetic():
 def test_bad_input_names_its_cause(text, roles, cause):
     with pytest.raises(InputError, match=cause):
         read_prompt(text, roles)
+
+
+@pytest.mark.parametrize(
+    ("text", "other"),
+    [
+        ("2 plus 4? ", "2 times 4? "),
+        ("8 DIVIDED BY 2 =", "8 minus 2 ="),
+        ("-3-4=", "-3/4="),
+        ("sqrt(4)", None),
+        ("hello", None),
+    ],
+)
+def test_the_first_operator_flips(text, other):
+    assert flipped(text) == other

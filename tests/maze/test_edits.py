@@ -12,12 +12,14 @@ from backend.maze.cases import decisive_case
 from backend.maze.dictionary import load_dictionary
 from backend.maze.exchange import as_tokens
 from backend.maze.grid import lattice, random_maze
-from backend.maze.request import METHODS, MODELS, model_folder
+from backend.maze.lens import decode_with_hooks
+from backend.maze.request import METHODS, MODELS, model_folder, seeded_maze
 from backend.maze.scores import load_study
 from backend.maze.solver import load_solver
 from backend.maze.study import decode_edited, study_mazes
 from backend.maze.tokens import VOCABULARY
 from backend.runtime.errors import ModelError
+from backend.runtime.tasks import Runner
 from backend.runtime.work import finish
 
 both_models = pytest.mark.parametrize("model", MODELS)
@@ -141,10 +143,25 @@ def test_a_missing_file_says_how_to_get_it_back(tmp_path, name):
         finish(solve(edited_request(str(folder))))
 
 
-def test_the_stored_study_has_every_condition_that_the_command_measures():
+def test_the_stored_study_has_every_condition_that_the_command_measures(tmp_path):
     def conditions(study):
         return {(s.experiment, s.condition, s.method) for s in study.scores}
 
     stored = load_study()
-    assert conditions(stored) == conditions(finish(study_mazes(["terry"], count=2)))
+    assert conditions(stored) == conditions(finish(study_mazes(["terry"], 2, 0, Runner(tmp_path))))
     assert min(score.cases for score in stored.scores) >= 500
+
+
+@pytest.mark.parametrize("model", ["terry", "stan"])
+@pytest.mark.parametrize(("method", "strength"), [("features", 1), ("random", 3), ("probe", 3)])
+def test_a_draft_never_changes_the_path(model, method, strength):
+    for seed in range(4):
+        request = MazeRequest(seeded_maze(seed, 6, 1), model, method=method, strength=strength)
+        request = request.toggling(request.original.suggestions()[0])
+        solution, maze = finish(solve(request)), request.original
+        assert solution.after == decode_with_hooks(model, maze, solution.change)
+        for draft in ((), [(5, 5)] * 30, solution.after.path[:3]):
+            assert (
+                load_solver(model).model.decode_drafted(maze, torch.tensor(solution.change), draft)
+                == solution.after
+            )

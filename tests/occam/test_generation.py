@@ -11,6 +11,7 @@ from backend.occam.reply import Reply
 from backend.occam.request import heads_folder
 from backend.occam.training.run import OccamRecipe, train_occam
 from backend.occam.training.shards import Corpus
+from backend.runtime.cache import results
 from backend.runtime.errors import InputError, ModelError
 from backend.runtime.models import language_models
 from backend.runtime.numbers import read_numbers
@@ -116,7 +117,9 @@ def test_the_reply_streams_a_step_at_a_time():
 
 
 def test_a_cached_reply_equals_the_first():
-    first, second = reply_to("1 / 7 ="), reply_to("1 / 7 =")
+    first = reply_to("1 / 7 =")
+    results.cache_clear()
+    second = reply_to("1 / 7 =")
     assert first.to_json() == second.to_json()
     assert first.steps[0].calls(3) == second.steps[0].calls(3)
 
@@ -139,7 +142,7 @@ def test_missing_or_foreign_heads_say_how_to_get_the_right_ones(smol, tmp_path, 
 
 
 def test_training_resumes_to_the_same_heads(tiny, tmp_path):
-    folder, recipe = tiny(), OccamRecipe(Corpus(2, 40, 1, 1, 2), 20, 20, 20)
+    folder, recipe = tiny(), OccamRecipe(Corpus(3, 40, 2), 20, 20, 20)
 
     def training(name):
         out, checkpoints = tmp_path / name, tmp_path / f"{name}-checkpoints"

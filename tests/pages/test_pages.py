@@ -1,16 +1,15 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from backend import examples
+from backend import examples, focality
 from backend.runtime import download
 from backend.runtime.links import to_link
 from backend.runtime.settings import ROOT
 
 
-def opened(page, tab="Edits", **link):
+def opened(page, **link):
     app = AppTest.from_file(ROOT / "app.py", default_timeout=180).switch_page(f"pages/{page}.py")
-    app.query_params.update(link)
-    app.session_state["maze-tab"] = tab
+    app.query_params.update(({"tab": "Edits"} if page == "maze" else {}) | link)
     assert not app.run().exception
     return app
 
@@ -41,9 +40,9 @@ def test_too_many_variables_can_be_frozen_with_one_click(tiny, configure):
     configure(f"models = ['{model}']\ndevice = 'cpu'")
     app = opened("focality", prompt="a b c d e f g h i j k l 1 + 2 =", model=model)
     assert "15 variables; the limit is 12" in app.error[0].value
-    labelled(app.button, "Freeze").click().run()
+    labelled(app.button, "Run this, in about").click().run()
     assert not app.error
-    assert len(app.get("plotly_chart")) == 2
+    assert len(app.get("plotly_chart")) == 3
 
 
 def test_a_costly_link_asks_before_it_runs():
@@ -60,11 +59,58 @@ def test_a_link_cannot_name_a_model_that_is_not_offered(page, example, tmp_path)
     assert "does not offer" in app.error[0].value
 
 
-def test_a_damaged_link_says_so_and_offers_a_fresh_start():
-    app = opened("maze", maze="#")
+def test_a_damaged_link_says_what_was_ignored_and_opens_the_rest():
+    app = opened("maze", **to_link(examples.MAZE) | {"add": "[oops", "model": "stan"})
+    assert "“add” was ignored" in app.warning[0].value
+    assert "A live run of Stan" in captions(app)
+
+
+def test_a_link_in_a_newer_format_offers_a_fresh_start():
+    app = opened("focality", v="2", prompt="1 + 2 =")
     assert "This link cannot be opened" in app.error[0].value
-    app.session_state["maze-tab"] = "Edits"
     assert "A stored run" in captions(labelled(app.button, "Start afresh").click().run())
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        {"prompt": "1 + 2 =", "adapter": "someone/adapter"},
+        {"pinned": '{"prompt": "1 + 2 =", "model": "someone/model"}'},
+    ],
+)
+def test_a_link_cannot_bring_in_an_adapter_or_a_pinned_model(link):
+    assert "does not offer" in opened("focality", **link).error[0].value
+
+
+@pytest.mark.parametrize("tab", ["Interactions", "Baseline", "Heads", "Words", "Mask by hand"])
+@pytest.mark.parametrize("prompt", ["So 1 + 2 =", "hello"])
+def test_every_focality_tab_draws_whatever_is_selected(tiny, configure, tab, prompt):
+    model = tiny()
+    configure(f"models = ['{model}']")
+    wild = dict.fromkeys(("layer", "group", "followed", "head", "masked"), "999")
+    app = opened("focality", prompt=prompt, model=model, tab=tab, sign="positive", **wild)
+    assert not app.error
+    assert len(app.get("plotly_chart")) > 2
+    assert ("has no operand or operator or operand" in captions(app).replace("\\", "")) == (
+        prompt == "hello"
+    )
+
+
+def test_the_focality_study_tab_lists_the_claims():
+    app = opened("focality", tab="Study")
+    assert not app.error
+    assert set(app.table[0].value["Noise alone gives it"]) == {"yes", "no"}
+
+
+def test_the_stored_example_is_reread_with_no_model(monkeypatch):
+    monkeypatch.delattr(focality, "_on_model")
+    app = opened(
+        "focality",
+        **to_link(examples.FOCALITY)
+        | {"metric": "centred", "sign": "negative", "roles": "0:entity"},
+    )
+    assert "A stored run" in captions(app)
+    assert not app.error
 
 
 def test_a_failed_download_leaves_the_other_pages_working(configure, monkeypatch):
@@ -90,15 +136,13 @@ def test_a_bad_pasted_maze_keeps_its_text_and_the_board():
 @pytest.mark.parametrize("tab", ["Attention", "Edits", "Circuit", "Features", "Study"])
 def test_every_maze_tab_runs_on_an_edited_maze(tab):
     request = examples.MAZE.toggling(((0, 0), (0, 1))).toggling(((2, 2), (3, 2)))
-    app = opened("maze", tab, **to_link(request) | {"model": "stan"})
+    app = opened("maze", tab=tab, **to_link(request) | {"model": "stan"})
     assert not app.error
     assert app.tabs and next(found for found in app.tabs if found.label == tab).caption
 
 
 @pytest.mark.parametrize("tab", ["This reply", "Inside the heads", "Study"])
 def test_every_occam_tab_draws(tab):
-    app = opened("occam")
-    app.session_state["occam-tab"] = tab
-    assert not app.run().exception
+    app = opened("occam", tab=tab)
     assert not app.error
     assert len(app.get("plotly_chart")) >= 2

@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -24,14 +25,25 @@ def test_memory_and_disk_are_bounded_by_size(tmp_path):
     cache = ResultCache(tmp_path, 3000, 5000)
     for key in range(20):
         cache.put(str(key), RESULT)
-    assert 0 < sum(path.stat().st_size for path in tmp_path.glob("*.json")) <= 5000
+    assert 0 < sum(path.stat().st_size for path in tmp_path.glob("*.entry")) <= 5000
     assert cache.get(Result, "0") is None
     assert cache.get(Result, "19") is not None
 
 
-@pytest.mark.parametrize("damage", [b"", b'{"format": 1, "num', b'{"format": 99}', b"[]"])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[:-200],
+        lambda data: data[:-200] + b"B" * 4 + data[-196:],
+        lambda data: bytes(len(data)),
+    ],
+    ids=["empty", "cut short by a kill", "other numbers", "zeroed"],
+)
 def test_a_damaged_entry_is_a_miss(tmp_path, damage):
-    (tmp_path / "key.json").write_bytes(damage)
+    ResultCache(tmp_path, 1e6, 1e6).put("key", RESULT)
+    entry = tmp_path / "key.entry"
+    entry.write_bytes(damage(entry.read_bytes()))
     assert ResultCache(tmp_path, 1e6, 1e6).get(Result, "key") is None
 
 
@@ -40,3 +52,11 @@ def test_an_unwritable_disk_leaves_the_memory_cache(tmp_path):
     cache = ResultCache(tmp_path / "file" / "folder", 1e6, 1e6)
     cache.put("key", RESULT)
     assert cache.get(Result, "key") is not None
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_leaves_the_memory_cache(tmp_path):
+    (tmp_path / "key.entry").symlink_to("/dev/full")
+    cache = ResultCache(tmp_path, 1e6, 1e6)
+    cache.put("key", RESULT)
+    assert cache.get(Result, "key") is RESULT

@@ -93,3 +93,34 @@ def test_a_failure_reaches_its_visitor_and_the_worker_goes_on():
     assert "private" not in str(caught.value)
     with pytest.raises(InputError, match="too long"):
         outcome(queue, queue.submit("model", 2, "a", failing(InputError("too long"))))
+
+
+def test_long_runs_of_one_kind_wait_in_line_while_other_work_passes():
+    queue, opened, stop = JobQueue(8, 8, patience=60), threading.Event(), threading.Event()
+    opened.set()
+
+    def until_stopped():
+        while not stop.wait(0.001):
+            yield Progress("")
+        return "stopped"
+
+    line = [
+        queue.submit("model", key, f"visitor {key}", until_stopped(), "focality")
+        for key in range(4)
+    ]
+    assert (
+        outcome(
+            queue, queue.submit("model", "reply", "e", counting("reply", 20, [], opened), "occam")
+        )
+        == "reply"
+    )
+    assert (
+        outcome(
+            queue, queue.submit("model", "hit", "f", counting("cached", 1, [], opened), "focality")
+        )
+        == "cached"
+    )
+    assert [queue.place(job) for job in line] == [0, 0, 1, 2]
+    assert line[0].steps > 10 > line[3].steps
+    stop.set()
+    assert [outcome(queue, job) for job in line] == ["stopped"] * 4

@@ -9,6 +9,7 @@ from ..primitives import UndefinedError
 from ..training import problems
 from ..training.problems import Problem
 from ..training.wording import lines
+from . import blind
 from .scores import Question
 
 _WORDING = {
@@ -86,6 +87,10 @@ _MAKERS: dict[str, Callable[[random.Random], Problem]] = {
     "two and three steps": _equation,
     "distracting numbers": lambda rng: problems.story(
         rng, _STORIES, rng.sample(_DISTRACTIONS, rng.choice((1, 2)))
+    ),
+    "blind wording": lambda rng: problems.one_operation(rng, blind.WORDING),
+    "blind distracting numbers": lambda rng: problems.story(
+        rng, blind.STORIES, rng.sample(blind.DISTRACTIONS, rng.choice((1, 2)))
     ),
 }
 SMALL_TALK = "held-out/small talk"

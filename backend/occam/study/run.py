@@ -1,18 +1,20 @@
 """Answering sets of questions in batches. Each batch is saved, so a stopped study resumes."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 
-from ...runtime.cache import ResultCache, cache_key
-from ...runtime.models import LanguageModel
-from ...runtime.work import Progress, Work
-from ..generation import generate_batch, heads_fingerprint
-from ..heads import Heads, load_heads
+from ...runtime.catalogue import model_spec, weight_stamps
+from ...runtime.models import LanguageModel, language_models
+from ...runtime.tasks import Runner, Task
+from ...runtime.work import Work
+from ..generation import generate_batch
+from ..heads import load_heads
 from ..reply import Reply
-from ..request import OccamRequest
-from .scores import SYSTEMS, Outcome, Question, SetScore, score_set
+from ..request import Generation, OccamRequest, heads_folder
+from .scores import BARE, SYSTEMS, Outcome, Question, SetScore, score_set
 
 _BATCH = 50
 _RAW_TOKENS = 24
@@ -37,57 +39,62 @@ class _ShortReply(Reply):
         return 1 if answered else super().share_written
 
 
-def _outcomes(
-    model: LanguageModel,
-    heads: Heads | None,
-    questions: Sequence[Question],
-    method: Method,
-    saved: ResultCache,
-    label: str,
-) -> Work[list[Outcome]]:
-    requests = [
-        OccamRequest(
-            q.text,
-            model.spec.name,
-            q.chat,
-            heads is None,
-            method.max_tokens if q.chat else _RAW_TOKENS,
-        )
-        for q in questions
-    ]
-    fingerprint = heads_fingerprint(heads)
-    keys = {request: cache_key(model.identity, fingerprint, request) for request in requests}
-    found = {
-        request: outcome for request, key in keys.items() if (outcome := saved.get(Outcome, key))
-    }
-    missing = sorted(
-        keys.keys() - found.keys(), key=lambda r: (r.chat, len(r.prompt.encode()), r.prompt)
-    )
-    for start in range(0, len(missing), _BATCH):
-        batch = missing[start : start + _BATCH]
+@dataclass(frozen=True)
+class _Outcomes:
+    outcomes: tuple[Outcome, ...]
+
+
+def _answered(system: str, requests: Sequence[OccamRequest]) -> Work[_Outcomes]:
+    def work(model: LanguageModel) -> Work[list[Generation]]:
+        heads = None if system == "plain" else load_heads(model.spec, system == BARE)
         replies = [
-            (Reply if r.chat else _ShortReply)(model, heads, r, explain=False) for r in batch
+            (Reply if r.chat else _ShortReply)(model, heads, r, explain=False) for r in requests
         ]
-        for _ in generate_batch(model, replies):
-            yield Progress(label, len(found) / len(keys))
-        for reply in replies:
-            steps = reply.result.steps
-            found[reply.request] = Outcome(
-                reply.result.reply, len(steps), sum(bool(s.call) for s in steps)
-            )
-            saved.put(keys[reply.request], found[reply.request])
-    return [found[request] for request in requests]
+        return generate_batch(model, replies)
+
+    found = yield from language_models.run(requests[0].model, work)
+    return _Outcomes(
+        tuple(Outcome(g.reply, len(g.steps), sum(bool(s.call) for s in g.steps)) for g in found)
+    )
+
+
+def _batches(questions: Sequence[Question]) -> Iterator[list[Question]]:
+    """Of like length, so that little of a pass is padding."""
+    ordered = sorted(questions, key=lambda q: (q.chat, len(q.text.encode()), q.text))
+    return (ordered[start : start + _BATCH] for start in range(0, len(ordered), _BATCH))
 
 
 def study_occam(
-    model: LanguageModel, sets: Mapping[str, Sequence[Question]], method: Method, checkpoints: Path
+    model: str, sets: Mapping[str, Sequence[Question]], method: Method, runner: Runner
 ) -> Work[list[SetScore]]:
-    saved, scores = ResultCache(checkpoints / "study", 0, float("inf")), []
-    heads = load_heads(model.spec) if "occam" in method.systems else None
-    for name, questions in sets.items():
-        for system in method.systems:
-            used, label = heads if system == "occam" else None, f"{name}, {system}"
-            outcomes = yield from _outcomes(model, used, questions, method, saved, label)
-            results = list(zip(questions, outcomes, strict=True))
-            scores.append(score_set(name, model.spec.name, system, method.tolerance, results))
-    return scores
+    spec = model_spec(model)
+    stamps = weight_stamps(heads_folder(spec))
+    parts = [
+        (name, system, batch)
+        for name in sets
+        for system in method.systems
+        for batch in _batches(sets[name])
+    ]
+
+    def task(name: str, system: str, batch: list[Question]) -> Task[_Outcomes]:
+        requests = [
+            OccamRequest(
+                q.text,
+                spec.name,
+                q.chat,
+                system == "plain",
+                method.max_tokens if q.chat else _RAW_TOKENS,
+            )
+            for q in batch
+        ]
+        determinants = spec.identity, system, system != "plain" and stamps, requests
+        return Task(f"{name}, {system}", determinants, partial(_answered, system, requests))
+
+    found = yield from runner.results(_Outcomes, [task(*part) for part in parts])
+    results: dict[tuple[str, str], list[tuple[Question, Outcome]]] = defaultdict(list)
+    for (name, system, batch), answered in zip(parts, found, strict=True):
+        results[name, system] += zip(batch, answered.outcomes, strict=True)
+    return [
+        score_set(name, spec.name, system, method.tolerance, pairs)
+        for (name, system), pairs in results.items()
+    ]

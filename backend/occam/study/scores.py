@@ -14,6 +14,8 @@ from ..checking import equations
 
 STUDY_FILE = ASSETS / "occam" / "study.json"
 SYSTEMS = ("plain", "occam")
+BARE = "bare"
+"""OccamLLM with the decoder that was trained on bare expressions alone."""
 _HUGE = Fraction(10**300)
 
 

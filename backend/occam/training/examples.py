@@ -3,14 +3,17 @@
 import random
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from fractions import Fraction
 
 from ..checking import equations
-from ..expression import Apply, depth, evaluate
+from ..expression import Apply, Expression, apply, depth, evaluate
 from ..network import LAYERS
 from ..primitives import UndefinedError, written
-from . import wording
-from .problems import Problem, notation, number, random_problem, sentence_case, slots
+from . import stories, wording
+from .problems import Problem, hard_story, notation, number, sentence_case, slots, symbolic_problem
+from .wording import pick
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ def _stated(
 
 
 def _equation(rng: random.Random, problem: Problem, restate: bool = False) -> list[Piece]:
-    template = wording.EQUATIONS[0] if rng.random() < 0.35 else rng.choice(wording.EQUATIONS)
+    template = wording.EQUATIONS[0] if rng.random() < 0.35 else pick(rng, wording.EQUATIONS)
     restate = restate or problem.asks
     text = notation(rng, problem.expression) if restate and problem.expression else problem.text
     return _stated(rng, template, problem, text)
@@ -64,7 +67,7 @@ def _reply(rng: random.Random, problem: Problem) -> list[Piece]:
 
 
 def question(rng: random.Random, problem: Problem) -> str:
-    return problem.text if problem.asks else rng.choice(wording.QUESTIONS).format(e=problem.text)
+    return problem.text if problem.asks else pick(rng, wording.QUESTIONS).format(e=problem.text)
 
 
 def _raw(rng: random.Random, problem: Problem) -> list[Piece]:
@@ -89,14 +92,16 @@ def random_example(rng: random.Random, draw: Callable[[random.Random], Problem])
     if form < 0.03:
         return Example((_prose(rng),))
     problem, user_turn = draw(rng), None
-    if form < 0.19:
+    if problem.stated:
+        pieces = _stated(rng, "{e} {r}", problem, problem.text)
+    elif form < 0.19:
         user_turn, pieces = question(rng, problem), _reply(rng, problem)
         if not problem.asks and rng.random() < 0.35:
             user_turn = rng.choice(wording.UNFINISHED_QUESTIONS).format(e=problem.text)
     else:
         pieces = _raw(rng, problem)
     if form > 0.86 and not problem.asks:
-        earlier = _equation(rng, random_problem(rng)) if form < 0.96 else [_prose(rng)]
+        earlier = _equation(rng, symbolic_problem(rng)) if form < 0.96 else [_prose(rng)]
         breaks = ("\n", "\n\n", " " if earlier[-1].text.endswith(".") else ". ")
         pieces = [*earlier, Piece(rng.choice(breaks)), *pieces]
     if rng.random() < 0.1:
@@ -107,6 +112,37 @@ def random_example(rng: random.Random, draw: Callable[[random.Random], Problem])
     elif rng.random() < 0.92:
         pieces.pop()  # Most examples end where the value is due: its digits would teach little.
     return Example(tuple(pieces), user_turn, problem.bare)
+
+
+def _steps(expression: Expression) -> list[Apply]:
+    """Each operation on the values of its arguments, in the order of working."""
+    if not isinstance(expression, Apply):
+        return []
+    earlier = [step for argument in expression.arguments for step in _steps(argument)]
+    values = (Fraction(written(evaluate(argument))) for argument in expression.arguments)
+    return [*earlier, apply(expression.symbol, *values)]
+
+
+def worked_example(rng: random.Random) -> Example:
+    """A story and a solution with many equations. Some are beside the point, as a model's are."""
+    problem, names, pieces = hard_story(rng), slots(rng), []
+    assert problem.expression is not None
+    with suppress(UndefinedError):
+        steps = _steps(problem.expression)
+        for _ in range(rng.randint(1, 3)):
+            known = [value for step in steps for value in step.arguments]
+            operands = Fraction(written(evaluate(steps[-1]))), rng.choice(known)
+            steps.append(apply(rng.choice("+−×÷"), *rng.sample(operands, 2)))
+        for step in [*steps, problem.expression]:
+            text, sign = notation(rng, step), rng.choice(("", "", "", "$"))
+            unit = "" if sign else rng.choice(("", "", " " + names["things"], " dollars", " hours"))
+            text = re.sub(r"\d+(?:\.\d+)?", rf"{sign}\g<0>{unit * (' ' in text)}", text)
+            lead_in = pick(rng, stories.LEAD_INS).format(**names) + rng.choice("  \n")
+            pieces += [
+                Piece(f"{lead_in}{text} = {sign}", step),
+                Piece(written(evaluate(step)) + unit + rng.choice((".\n", "\n\n", ". "))),
+            ]
+    return Example(tuple(pieces), problem.text)
 
 
 def own_example(prompt: str, reply: str, chat: bool) -> Example:

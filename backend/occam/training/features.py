@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import takewhile
 
 import numpy as np
@@ -11,9 +12,9 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from ...runtime.models import LanguageModel
-from ..heads import read_layers
+from ..heads import read_layers, viewed
 from ..network import REACH, right_picks
-from ..transcript import Transcript
+from ..transcript import VIEWS, Transcript, View
 from .examples import Example
 
 _BATCH_TOKENS = 900
@@ -24,17 +25,13 @@ class _Labelled:
     ids: list[int]
     off: list[int] = field(default_factory=list)
     """Positions at which no value is due."""
-    due: dict[int, tuple[list[tuple[int, int]], np.ndarray, np.ndarray]] = field(
-        default_factory=dict
-    )
-    """By position: each number's anchors, and the right choices and sources."""
+    due: dict[int, tuple[list[View], np.ndarray, np.ndarray]] = field(default_factory=dict)
+    """By position: what the decoder views, and the right choices and sources."""
 
-    @property
-    def needed(self) -> list[int]:
-        anchors = {
-            position for found, *_ in self.due.values() for pair in found for position in pair
-        }
-        return sorted({*self.off, *self.due, *anchors})
+    @cached_property
+    def needed(self) -> list[View]:
+        seen = {view for views, *_ in self.due.values() for view in views}
+        return sorted({*((position,) for position in self.off), *seen})
 
 
 def _labelled(model: LanguageModel, example: Example, rng: random.Random) -> _Labelled:
@@ -50,9 +47,7 @@ def _labelled(model: LanguageModel, example: Example, rng: random.Random) -> _La
             ends, numbers = range(last - piece.text.endswith(" "), last + 1), transcript.numbers()
             unscored.update(ends)
             if picks := right_picks(piece.due, numbers):
-                item.due |= {
-                    end: ([transcript.anchors(n, end) for n in numbers], *picks) for end in ends
-                }
+                item.due |= {end: (transcript.views(numbers, end), *picks) for end in ends}
         elif piece.text.isspace() and last - 1 in item.due:
             unscored.add(last)
     others = [position for position in range(first, len(item.ids)) if position not in unscored]
@@ -71,26 +66,31 @@ def _shared_length(rows: Sequence[list[int]]) -> int:
 
 @torch.inference_mode()
 def _states(model: LanguageModel, batch: Sequence[_Labelled]) -> Tensor:
-    """One row for each needed position. The tokens that all rows open with run only once."""
+    """One row for each needed view. The tokens that all rows open with run only once."""
     device, network = model.network.device, model.network.base_model
-    shared = min(_shared_length([item.ids for item in batch]), *(item.needed[0] for item in batch))
+    shared = min(
+        _shared_length([item.ids for item in batch]), *(item.needed[0][0] for item in batch)
+    )
     cache = network(torch.tensor([batch[0].ids[:shared]], device=device)).past_key_values
     cache.batch_repeat_interleave(len(batch))
     rest = pad_sequence([torch.tensor(item.ids[shared:]) for item in batch], batch_first=True)
     hidden = network(
         rest.to(device), past_key_values=cache, output_hidden_states=True
     ).hidden_states
-    states = read_layers(hidden)
     return torch.cat(
-        [row[[p - shared for p in item.needed]] for row, item in zip(states, batch, strict=True)]
+        [
+            viewed(row.unbind(), [[position - shared for position in view] for view in item.needed])
+            for row, item in zip(read_layers(hidden), batch, strict=True)
+        ]
     )
 
 
 def features(
     model: LanguageModel, examples: Sequence[Example], rng: random.Random
 ) -> dict[str, Tensor]:
-    """`states` [row, layer, width]; the rows that are `off`; and for each row that is `due`, its
-    `anchors` [number, 2] as rows or -1, its right `choices` and `sources`, and if it is `bare`."""
+    """`states` [row, layer, width]; the rows that are `off`; and for each step that is `due`, its
+    rows [view], its `anchors` [number, view] as rows or -1, its right `choices` and `sources`, and
+    if it is `bare`."""
     items = [(example, _labelled(model, example, rng)) for example in examples]
     items = [(example, item) for example, item in items if item.needed]
     items.sort(key=lambda pair: (pair[0].user_turn is not None, len(pair[1].ids)))
@@ -107,30 +107,14 @@ def features(
         ):
             batches.append([])
         batches[-1].append(item)
-        row = {position: rows + index for index, position in enumerate(item.needed)}
+        row = {view: rows + index for index, view in enumerate(item.needed)}
         rows += len(row)
-        columns["off"] += [row[position] for position in item.off]
-        for position, (anchors, choices, sources) in item.due.items():
-            padded = [(row[first], row[after]) for first, after in anchors] + [(-1, -1)] * REACH
-            values = (row[position], padded[:REACH], choices, sources, example.bare)
+        columns["off"] += [row[position,] for position in item.off]
+        for views, choices, sources in item.due.values():
+            padded = np.full((1 + REACH, VIEWS), -1)
+            padded.flat[: len(views)] = [row[view] for view in views]
+            values = (padded[0], padded[1:], choices, sources, example.bare)
             for name, value in zip(list(columns)[1:], values, strict=True):
                 columns[name].append(value)
     found = {name: torch.from_numpy(np.array(values)) for name, values in columns.items() if values}
     return found | {"states": torch.cat([_states(model, batch) for batch in batches])}
-
-
-@torch.inference_mode()
-def own_replies(model: LanguageModel, prompts: Sequence[str], chat: bool, tokens: int) -> list[str]:
-    rows = [torch.tensor(Transcript(model, prompt, chat).ids) for prompt in prompts]
-    ids, mask = (
-        pad_sequence(part, batch_first=True, padding_side="left").to(model.network.device)
-        for part in (rows, [torch.ones_like(row) for row in rows])
-    )
-    written = model.network.generate(
-        ids,
-        attention_mask=mask,
-        max_new_tokens=tokens,
-        do_sample=False,
-        pad_token_id=model.start_id,
-    )
-    return model.tokenizer.batch_decode(written[:, ids.shape[1] :], skip_special_tokens=True)

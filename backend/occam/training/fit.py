@@ -70,7 +70,7 @@ def fit_switch(heads: Heads, data: Data, due: Tensor, off: Tensor, steps: int) -
 
     def loss() -> Tensor:
         rows = torch.cat(
-            [data["due"][_drawn(due, _BATCH // 2)], data["off"][_drawn(off, 5 * _BATCH // 2)]]
+            [data["due"][_drawn(due, _BATCH // 2), 0], data["off"][_drawn(off, 5 * _BATCH // 2)]]
         )
         return F.binary_cross_entropy_with_logits(
             heads.switch(data["states"][rows].float())[:, 0], labels
@@ -106,7 +106,7 @@ def firing_rate(heads: Heads, data: Data, rows: Tensor) -> float:
 
 def decodability(data: Data, fit: Tensor, test: Tensor) -> list[float]:
     """For each layer read, how often a linear probe of the last token names the outermost operation."""
-    rows, operation = data["due"], data["choices"][:, 0].int().argmax(1)
+    rows, operation = data["due"][:, 0], data["choices"][:, 0].int().argmax(1)
     accuracies = []
     for layer in range(LAYERS_READ):
         states = data["states"][:, layer]

@@ -9,7 +9,8 @@ from fractions import Fraction
 from ..checking import parse
 from ..expression import Apply, Expression, apply
 from ..primitives import PRIMITIVES, written
-from . import stories, wording
+from . import asking, scenes, stories, wording
+from .wording import pick, varied
 
 _SHARES = {"+": 6, "−": 8, "×": 6, "÷": 6, "^": 5, "log": 2, "tan": 1}
 _SHARES |= dict.fromkeys(("sin", "cos", "√", "exp", "ln"), 2)
@@ -34,6 +35,8 @@ class Problem:
     """Whether `text` is a whole question."""
     bare: bool = False
     """Whether `text` is in symbols alone."""
+    stated: bool = False
+    """Whether `text` is a sentence that stops where the value is due."""
 
 
 def number(rng: random.Random, digits: int, signed: bool = False) -> str:
@@ -93,7 +96,7 @@ def one_operation(
     if len(operands) == 2 and rng.random() < 0.015:
         operands[1] = "0"
     styled = dict(zip("ab", (_styled(rng, operand, style) for operand in operands), strict=False))
-    text = rng.choice(templates[symbol]).format(**styled)
+    text = pick(rng, templates[symbol]).format(**styled)
     return Problem(text, apply(symbol, *map(Fraction, operands)), asks, bare)
 
 
@@ -113,6 +116,24 @@ def story(rng: random.Random, templates: Sequence[str], distractions: Sequence[s
         fresh = {name: value for name, value in slots(rng).items() if name in ("x", "n", "year")}
         sentences.insert(rng.randrange(len(sentences)), distraction.format(**filled | fresh))
     return Problem(sentence_case(" ".join(sentences)), parse(formula), asks=True)
+
+
+def action(rng: random.Random) -> Problem:
+    problem, stated = one_operation(rng, asking.ACTIONS), rng.random() < 0.4
+    verbs, rest = problem.text.split(" ", 1)
+    do, doing = (f"{verb} {rest}" for verb in verbs.split("/"))
+    frame = pick(rng, asking.STATEMENT_FRAMES if stated else asking.ORDER_FRAMES)
+    text = frame.format(do=do, doing=doing).replace(" :", ":")
+    text = sentence_case(text) if rng.random() < 0.75 else text.lower()
+    return Problem(text, problem.expression, asks=not stated, stated=stated)
+
+
+def _scene(rng: random.Random) -> str:
+    """A story's template, in one of its genre's settings."""
+    (genre,) = rng.choices(list(scenes.GENRES), list(scenes.GENRES.values()))
+    parts = dict(zip(genre.slots, rng.choice(genre.scenes).split(", "), strict=True))
+    schema = pick(rng, genre.schemas)
+    return varied(rng, re.sub(r"\{(\w+)\}", lambda slot: parts.get(slot[1], slot[0]), schema))
 
 
 def _tree(rng: random.Random, steps: int, digits: int, signed: bool) -> Expression:
@@ -155,23 +176,6 @@ def compound(rng: random.Random, steps: int) -> Problem:
     return Problem(notation(rng, expression), expression, bare=True)
 
 
-def random_problem(rng: random.Random) -> Problem:
-    def distractions(*counts: int) -> list[str]:
-        return rng.sample(stories.DISTRACTIONS, rng.choice(counts))
-
-    makers = {
-        lambda: one_operation(rng, wording.NOTATION, bare=True): 22,
-        lambda: one_operation(rng, wording.PHRASES): 11,
-        lambda: one_operation(rng, wording.ORDERS, asks=True): 2,
-        lambda: compound(rng, rng.choice((2, 2, 2, 3, 3, 3, 3, 4, 5))): 30,
-        lambda: idiom(rng): 12,
-        lambda: story(rng, stories.ONE_STEP, distractions(0, 1, 1, 1, 2)): 16,
-        lambda: story(rng, stories.TWO_STEPS, distractions(0, 0, 1)): 3,
-        lambda: Problem(rng.choice(wording.OUT_OF_REACH).format(**slots(rng)), None): 4,
-    }
-    return rng.choices(list(makers), list(makers.values()))[0]()
-
-
 def _tower(rng: random.Random) -> Problem:
     """Powers group from the right unless bracketed, and soon grow past any limit."""
     a, b, c = (Fraction(rng.choice((2, 3, 9, rng.randint(2, 12)))) for _ in range(3))
@@ -191,13 +195,41 @@ def _out_of_domain(rng: random.Random) -> Problem:
     return Problem(text, apply(symbol, *map(Fraction, operands)))
 
 
-def rare_problem(rng: random.Random) -> Problem:
-    """Kinds that `random_problem` gives seldom or never, and whose misreading would mislead."""
+def symbolic_problem(rng: random.Random) -> Problem:
     makers = {
-        lambda: _tower(rng): 12,
-        lambda: _out_of_domain(rng): 8,
-        lambda: one_operation(rng, wording.ORDERS, asks=True): 15,
-        lambda: one_operation(rng, wording.RARE_QUESTIONS, asks=True): 45,
-        lambda: one_operation(rng, wording.RARE_PHRASES): 20,
+        lambda: one_operation(rng, wording.NOTATION, bare=True): 28,
+        lambda: one_operation(rng, wording.PHRASES): 8,
+        lambda: compound(rng, rng.choice((2, 2, 2, 3, 3, 3, 3, 4, 5))): 40,
+        lambda: idiom(rng): 16,
+        lambda: _tower(rng): 3,
+        lambda: _out_of_domain(rng): 2,
+        lambda: Problem(rng.choice(wording.OUT_OF_REACH).format(**slots(rng)), None): 5,
     }
     return rng.choices(list(makers), list(makers.values()))[0]()
+
+
+def worded_problem(rng: random.Random) -> Problem:
+    makers = {
+        lambda: action(rng): 50,
+        lambda: one_operation(rng, asking.QUESTIONS, asks=True): 22,
+        lambda: one_operation(rng, asking.CODE): 16,
+        lambda: one_operation(rng, wording.PHRASES): 12,
+    }
+    return rng.choices(list(makers), list(makers.values()))[0]()
+
+
+def story_problem(rng: random.Random) -> Problem:
+    (template,) = rng.choices(
+        (_scene(rng), rng.choice(stories.ONE_STEP), rng.choice(stories.TWO_STEPS)), (78, 17, 5)
+    )
+    asides = [pick(rng, stories.DISTRACTIONS) for _ in range(rng.choice((0, 1, 1, 1, 2, 2)))]
+    return story(rng, [template], asides)
+
+
+def hard_story(rng: random.Random) -> Problem:
+    """A story, often with long decimals, for the model to work through in its own words."""
+    template = rng.choice(stories.TWO_STEPS) if rng.random() < 0.7 else _scene(rng)
+    for name in "abcd" if rng.random() < 0.5 else "":
+        decimal = f"{rng.uniform(1, 10 ** rng.randint(1, 4)):.{rng.randint(1, 3)}f}"
+        template = template.replace(f"{{{name}}}", decimal)
+    return story(rng, [template], ())

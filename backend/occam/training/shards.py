@@ -12,48 +12,54 @@ from torch import Tensor
 
 from ...runtime.cache import cache_key
 from ...runtime.models import LanguageModel
-from ...runtime.work import Progress, Work
-from . import stories, wording
-from .examples import Example, own_example, question, random_example
-from .features import features, own_replies
-from .problems import Problem, random_problem, rare_problem, story
+from ...runtime.work import Progress, Work, finish
+from ..generation import generate_batch
+from ..reply import Reply
+from ..request import OccamRequest
+from . import wording
+from .examples import Example, own_example, question, random_example, worked_example
+from .features import features
+from .problems import hard_story, story_problem, symbolic_problem, worded_problem
 
-_DATA_VERSION = 1
+_DATA_VERSION = 2
 """Raise this when the examples change, so that old shards are not reused."""
 _ROW_INDICES = ("off", "due", "anchors")
+_KINDS = (symbolic_problem, story_problem, worded_problem, symbolic_problem, story_problem)
 
 
 @dataclass(frozen=True)
 class Corpus:
-    shards: int = 18
+    shards: int = 30
+    """Of synthetic examples, whose kinds take turns."""
     shard_examples: int = 500
-    rare_shards: int = 3
-    own_shards: int = 6
-    """Shards of the model's own replies: worked solutions, short sums and small talk in turn."""
     own_examples: int = 48
     seed: int = 0
 
+    @property
+    def own_shards(self) -> int:
+        """Of the model's own replies: worked solutions, and between them small talk and sums."""
+        return max(self.shards // 5, 2)
 
-def _synthetic(
-    draw: Callable[[random.Random], Problem], count: int, rng: random.Random
-) -> list[Example]:
-    return [random_example(rng, draw) for _ in range(count)]
+
+def _synthetic(index: int, count: int, rng: random.Random) -> list[Example]:
+    draw = _KINDS[index % len(_KINDS)]
+    worked = [worked_example(rng) for _ in range(count // 16 * (draw is worded_problem))]
+    return [random_example(rng, draw) for _ in range(count)] + worked
 
 
 def _own(model: LanguageModel, index: int, count: int, rng: random.Random) -> list[Example]:
     def prompt() -> str:
-        if index % 3 == 0:
-            return story(rng, stories.TWO_STEPS * 3 + stories.ONE_STEP, ()).text
-        if index % 3 == 1:
-            return question(rng, random_problem(rng))
+        if index % 2 == 0:
+            return hard_story(rng).text
+        if index % 4 == 3:
+            return question(rng, symbolic_problem(rng))
         return rng.choice(wording.SMALL_TALK).format(topic=rng.choice(wording.TOPICS))
 
     chat = bool(model.tokenizer.chat_template) and index % 6 != 5
-    prompts = [prompt() for _ in range(count)]
-    replies = own_replies(model, prompts, chat, 128 if index % 3 == 0 else 64)
-    return [
-        own_example(prompt, reply, chat) for prompt, reply in zip(prompts, replies, strict=True)
-    ]
+    length = 64 if index % 2 else 144
+    requests = [OccamRequest(prompt(), model.spec.name, chat, True, length) for _ in range(count)]
+    replies = finish(generate_batch(model, [Reply(model, None, request) for request in requests]))
+    return [own_example(reply.request.prompt, reply.reply, chat) for reply in replies]
 
 
 def _sources(
@@ -61,15 +67,9 @@ def _sources(
 ) -> Iterator[tuple[str, Callable[[random.Random], list[Example]]]]:
     for index in range(corpus.own_shards):
         yield f"own {index} {corpus.own_examples}", partial(_own, model, index, corpus.own_examples)
-    for name, draw, count in (
-        ("rare", rare_problem, corpus.rare_shards),
-        ("synthetic", random_problem, corpus.shards),
-    ):
-        for index in range(count):
-            yield (
-                f"{name} {index} {corpus.shard_examples}",
-                partial(_synthetic, draw, corpus.shard_examples),
-            )
+    for index in range(corpus.shards):
+        count = corpus.shard_examples
+        yield f"synthetic {index} {count}", partial(_synthetic, index, count)
 
 
 def joined(shards: list[dict[str, Tensor]]) -> dict[str, Tensor]:

@@ -72,27 +72,68 @@ TWO_STEPS = lines(
     {who} has ${a} and buys {b} {things} at ${c} each. How much money is left? :: {a}-{b}*{c}
     {who} buys {a} {things} at ${b} each and {c} {others} at ${d} each. What is the bill? :: {a}*{b}+{c}*{d}
     {a} vans each make {b} trips with {c} {things}. How many are moved? :: {a}*{b}*{c}
+    A stall had {a} {things} and sold {b}. It stacks the others {c} to a pile. How many piles? :: ({a}-{b})/{c}
+    {who} brings {a} {things} and {other} brings {b}. Each is worth ${c}. What are they worth? :: ({a}+{b})*{c}
+    A job needs {a} {things}. {who} has done {b}. Each takes {c} minutes. How long will the rest take? :: ({a}-{b})*{c}
+    {who} fills {a} crates with {b} {things} each, and {c} are returned. How many stay? :: {a}*{b}-{c}
+    {who} has {a} boxes of {b} {things}, to share among {c} friends. How many does each get? :: {a}*{b}/{c}
+    {who} jogs {a} km on Monday and {b} km on Friday, at {c} km an hour. How many hours is that? :: ({a}+{b})/{c}
     """
 )
 DISTRACTIONS = lines(
     """
-    {who} is {n} years old. | It is the year {year}. | {other} lives at number {x}. | It is {n} o'clock.
-    There are also {x} {others}. | {other} has {x} {others}. | The temperature is {n} degrees.
-    This happened on May {n}, {year}. | The school is {x} m away. | {other} is in grade {n}.
-    {x} {others} lie nearby. | A dog barked {n} times. | The room number is {x}. | {other} slept {n} hours.
-    Bus {x} goes past at {n}:15. | The shop opened in {year} and has {n} floors. | {who} is {x} cm tall.
-    Nobody counted the {x} {others}. | {other} saw {x} birds and {n} cats. | Question {n}.
+    <{who};{other};The owner;A neighbour> is {n} years old. | <It is;This was in;The story is set in> {year}.
+    {other} lives at number {x}. | It is {n} o'clock. | There are also {x} {others}. | {other} has {x} {others}.
+    The temperature is {n} degrees. | This happened on <May;June;March> {n}, {year}. | The school is {x} m away.
+    {other} is in grade {n}. | {x} {others} lie nearby. | A dog barked {n} times. | The room number is {x}.
+    {other} slept {n} hours. | Bus {x} goes past at {n}:15. | The shop opened in {year} and has {n} floors.
+    {who} is {x} cm tall. | Nobody counted the {x} {others}. | {other} saw {x} birds and {n} cats. | Question {n}.
+    <The building;The bridge;The custom;The map;The town hall> <was built in;goes back to;is from;was restored in> {year}.
+    <{other};The manager;The mayor> was <born;elected;married> in {year}. | The alarm rang at {n}:<30;05;20;50>.
+    <The time is;Lunch is at;A watch says;The news starts at;The meeting ends at> {n}:<00;10;25;40;55>.
+    <The postcode;The password;The ticket number;The serial number;The licence plate;The locker code> is {x}.
+    {other}'s <lucky;favourite;phone;seat;badge> number is {x}. | {other} takes size {n} shoes.
+    <It is week {n} of term;This is season {n};We are on level {n};Today is July {n};It is round {n} of the cup>.
+    <A song;A poem;The speech;A podcast;The manual> <lasts {x} seconds;has {x} lines;runs for {n} minutes>.
+    <Meanwhile;Nearby;Elsewhere;Across the road;Overhead;Upstairs>, {x} <pigeons are cooing;ants march by;flags are flying;stars are out;candles burn;clouds drift past>.
+    The wind <blows at {x} km/h;is force {n}>. | <Humidity;The battery;Turnout> is at {x}%. | It has rained for {n} days.
+    The radio is tuned to {x}. | {other} is watching channel {n}. | A sign reads "Route {x}". | Flight {x} is late.
+    {other} speaks {n} languages. | {other} has {n} <cousins;sisters;pets;hats;grandchildren>. | The cat weighs {n} kg.
+    The <mountain;chimney;mast;cliff> <behind;in the distance;next door> is {x} <feet;metres> <high;tall>.
+    The nearest <station;beach;city;pharmacy> is {x} <miles;km;steps> <away;off;to the north>.
+    A <newspaper;stamp;coffee;haircut> costs {x} <cents;pence> these days. | The <wall;gate;door> has {n} coats of paint.
+    {other} <sneezed;yawned;knocked;phoned;blinked> {n} times. | The <photo;video;post> got {x} likes.
+    Someone <wrote;chalked;shouted;painted> the number {x}. | The <contract;rule;recipe;form> has {n} <clauses;steps;sections>.
+    <By the way;Incidentally;For the record;Oddly;As it happens>, <a piano has {x} parts;{other} owns {x} {others};the lift stops at floor {n};the moon is {n} days old>.
+    {other} <ranked;finished;came> number {n} in a <quiz;contest;poll>. | The <kettle;engine;fridge> is model {x}.
+    {other} has been <waiting;awake;away;on holiday> for {n} <hours;days;weeks>. | See <page;figure;table;note> {n}.
+    Last night {other} dreamed of {x} {others}. | <Platform;Gate;Aisle;Lane> {n} is closed. | The speed limit is {x}.
+    A <poster;calendar;plaque;coin> <shows;bears;is marked with> the year {year}. | The <lawn;carpet;ceiling> is {n} years old.
+    <Snow;Dust;Mud> lies {n} <inches;cm> deep. | The <band;orchestra;jury> next door has {n} members.
+    {other} <drives a {year} van;moved here in {year};holds card {x};sits in row {n};rents unit {x}>.
     """
 )
+LEAD_INS = lines(
+    """
+    <First;Next;Then;Now;Finally>, <we ;>work out the <total;amount;number of {things};cost;rest>:
+    To find how many {things} <there are;{who} has;are left;each gets>, we <calculate;compute;use the numbers given>:
+    <So;Thus;Therefore,;This means;That gives;In all,> <{who} has;there are;we have;it is;the answer is>
+    Step {n}: | {n}. | <Total;Remaining;Number of;New;Extra> {things} = | <Total cost;Time;Amount;Result> =
+    Since {who} has {x} {things}, <we get;that is;this leaves;{other} has> | - {things}: | Substituting the values:
+    """
+)
+"""What comes before an equation in a worked solution."""
 NAMES = lines(
     """
     Ana | Ben | Chen | Dara | Eli | Fatima | Tom | Mary | Jack | Priya | Omar | Lucy | Mr. Hill | Sam
-    the baker | my sister | a farmer | Kofi | Ines | the teacher
+    the baker | my sister | a farmer | Kofi | Ines | the teacher | Hugo | Mei | Nadia | Ravi | Olga | Luis
+    Grace | Yusuf | Emma | Noah | Aunt Jo | the coach | Zoe | Ivan | Leila | Marco | Tess | our neighbour
     """
 )
 THINGS = lines(
     """
     apples | books | marbles | coins | stamps | eggs | chairs | cards | pens | tiles | shells | cookies
     balloons | bricks | toy cars | oranges | stickers | bottles | flowers | nails | shirts | photos
+    candles | crayons | peaches | magnets | ribbons | buttons | games | cupcakes | seeds | mugs | keys | nuts
     """
 )

@@ -2,7 +2,26 @@
 
 `{a}` and `{b}` are operands in the order of the operation, so "subtract {b} from {a}" is a − b.
 `{r}` is a computed number. `{x}`, `{y}` and `{z}` are numbers that nothing computes.
+`<this;that>` is a choice, and choices may nest.
 """
+
+import random
+import re
+from collections.abc import Sequence
+
+
+def varied(rng: random.Random, template: str) -> str:
+    """`template` with each of its choices made."""
+    while choice := re.search(r"<([^<>]*;[^<>]*)>", template):
+        chosen = rng.choice(choice[1].split(";"))
+        template = template[: choice.start()] + chosen + template[choice.end() :]
+    return template
+
+
+def pick(rng: random.Random, templates: Sequence[str]) -> str:
+    """One of `templates`, varied. Those with more choices are drawn more often."""
+    weights = [1 + template.count(";") ** 0.5 for template in templates]
+    return varied(rng, rng.choices(templates, weights)[0])
 
 
 def lines(block: str) -> tuple[str, ...]:
@@ -85,72 +104,6 @@ PHRASES = {
     ),
 }
 
-ORDERS = {
-    "+": lines("Add {a} and {b}. | Add {b} to {a}. | Sum {a} and {b}. | Increase {a} by {b}."),
-    "−": lines("Subtract {b} from {a}. | Take {b} away from {a}. | From {a}, subtract {b}."),
-    "×": lines("Multiply {a} by {b}. | Multiply {a} and {b}. | Take {a} and multiply it by {b}."),
-    "÷": lines("Divide {a} by {b}. | How many times does {b} go into {a}? | Split {a} by {b}."),
-    "^": lines("Raise {a} to the power {b}. | Raise {a} to the {b}th power."),
-    "√": lines("Take the square root of {a}. | Which number, squared, gives {a}?"),
-}
-
-RARE_QUESTIONS = {
-    "+": lines(
-        """
-        Combine {a} with {b}. | Total {a} and {b}. | Top up {a} with {b}. | Count on {b} from {a}.
-        Begin with {a} and gain {b}. Where are you? | What do {a} and {b} add up to? | Boost {a} by {b}.
-        Which number is {b} above {a}? | plz add {a} n {b}. | ¿Cuánto es {a} más {b}?
-        """
-    ),
-    "−": lines(
-        """
-        Knock {b} off {a}. | Reduce {a} by {b}. | Count back {b} from {a}. | Drop {b} from {a}.
-        Begin with {a} and lose {b}. Where are you? | How far is it from {b} up to {a}? | Cut {b} out of {a}.
-        What must be added to {b} to reach {a}? | Which number is {b} below {a}? | ¿Cuánto es {a} menos {b}?
-        How much bigger is {a} than {b}? | Decrease {a} by {b}. | Withdraw {b} from {a}.
-        """
-    ),
-    "×": lines(
-        """
-        Times {a} by {b}. | Magnify {a} {b}-fold. | Take {a} sets of {b}. | Repeat {a} a total of {b} times.
-        What do you get from multiplying {a} and {b} together? | Which number is {b} times as large as {a}?
-        Give me the product: {a} by {b}. | ¿Cuánto es {a} por {b}? | Wie viel ist {a} mal {b}?
-        """
-    ),
-    "÷": lines(
-        """
-        Share {a} among {b}. | Break {a} into {b} equal bits. | How often does {b} fit in {a}?
-        What times {b} gives {a}? | What fraction of {b} is {a}? | Spread {a} evenly over {b}.
-        Divide {b} into {a}. | How many {b}s are in {a}? | ¿Cuánto es {a} entre {b}?
-        """
-    ),
-    "^": lines(
-        "Take {a} to the power {b}. | Lift {a} to the exponent {b}. | What is power {b} of {a}?"
-    ),
-    "√": lines(
-        "Root {a} for me. | A square has area {a}. How long is its side? | Find the root of {a}."
-    ),
-    "ln": lines("Take the natural log of {a}. | To which power must e be raised to give {a}?"),
-    "sin": lines("Take the sine of {a}. | Apply sine to {a}."),
-    "cos": lines("Take the cosine of {a}. | Apply cosine to {a}."),
-    "exp": lines("Raise e to {a}. | Apply the exponential function to {a}."),
-}
-RARE_PHRASES = {
-    "+": lines("adding {a} to {b} | sum({a}, {b}) | {a} and {b} summed | plus({a}, {b})"),
-    "−": lines(
-        "subtracting {b} from {a} | taking {b} off {a} | minus({a}, {b}) | {a} with {b} taken out"
-    ),
-    "×": lines(
-        "multiplying {a} by {b} | prod({a}, {b}) | {a} ⋅ {b} | {a} ✕ {b} | {a} by {b} multiplied"
-    ),
-    "÷": lines("{a} per {b} | quotient({a}, {b}) | {a} ／ {b} | splitting {a} by {b}"),
-    "√": lines("Math.sqrt({a}) | SQRT({a})"),
-    "ln": lines("Math.log({a}) | LN({a})"),
-    "sin": lines("math.sin({a}) | SIN({a})"),
-    "cos": lines("math.cos({a}) | COS({a})"),
-    "exp": lines("math.exp({a}) | EXP({a})"),
-}
-
 IDIOMS = lines(
     r"""
     {a}% of {b} :: {a}/100*{b} | {a} percent of {b} :: {a}/100*{b} | {a}% * {b} :: {a}/100*{b}
@@ -181,6 +134,8 @@ EQUATIONS = lines(
     {e} equals {r} | {e} is equal to {r} | {e} gives {r} | {e} comes to {r} | {e} makes {r}
     So, {e} = {r} | The value of {e} is {r} | ${e} = {r}$ | \[ {e} = {r} \] | x = {e} = {r}
     The result of {e} is {r} | Total: {e} = {r} | {e} is approximately {r} | {e} -> {r}
+    {e} <produces;results in;gets you;works out to;works out as;amounts to;evaluates to;leaves;returns;should be;would be;gives us;comes out at;is exactly;will give you> {r}
+    <By;After;On;From> {e}, <we get;you get;one obtains;you end up with;we arrive at;you land on;we find;I have> {r}
     Therefore, {e} = **{r}** | We get {e} = {r} | The answer to {e} is {r} | {e} == {r}
     """
 )
@@ -189,6 +144,10 @@ QUESTIONS = lines(
     What is {e}? | What's {e}? | what is {e}? | How much is {e}? | Calculate {e}. | Compute {e}.
     Work out {e}. | Find {e}. | Can you tell me {e}? | Evaluate {e}. | What does {e} equal?
     {e} = ? | {e}? | Please give me {e}. | Q: What is {e}? | Quick, what's {e}? | whats {e}?
+    <hi;ok;yo;Hello;Um;So;Right;Sorry;Alright>, <what's;what is;how much is;gimme;do> {e}<?;.; please?; pls.;!>
+    {e} <is what;equals what;makes what;comes to how much;would be what;gives which number>? | {e}, <please.;go!;anyone?>
+    <Do you know;Any idea about;I wonder about;Help me with;How about;Could you do;Bet you can't do> {e}?
+    <Determine;State;Report;Figure out;Show me;Write down;Kindly provide;Return;Name> {e}.
     I need to know {e}. | Solve: {e} = ? | What do you get for {e}? | What is the value of {e}?
     """
 )

@@ -1,0 +1,62 @@
+"""OccamLLM against `generate`, and a maze edit against TransformerLens hooks."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from ..maze.lens import decode_with_hooks
+from ..maze.request import MazeRequest, seeded_maze
+from ..maze.results import Decoded
+from ..maze.solver import solve_request
+from ..occam.generation import generate_batch
+from ..occam.heads import load_heads
+from ..occam.reply import Reply
+from ..occam.request import OccamRequest
+from ..occam.transcript import Transcript
+from ..runtime.work import finish
+from .timing import Race, default_model, raced
+
+_PROSE = OccamRequest("Apollo 11 carried 3 astronauts, and in 1969 it", max_tokens=64)
+"""It has numbers, so the decoder has work at every step, but no sum, so both sides write alike."""
+_MAZES = 20
+
+
+def occam() -> Iterator[Race]:
+    model = default_model()
+    heads, ids = load_heads(model.spec), Transcript(model, _PROSE.prompt, chat=False).ids
+    given = torch.tensor([ids], device=model.network.device)
+
+    def generated() -> str:
+        written = model.network.generate(
+            given, attention_mask=given >= 0, max_new_tokens=_PROSE.max_tokens, do_sample=False
+        )
+        return model.tokenizer.decode(written[0, len(ids) :], skip_special_tokens=True)
+
+    ours, theirs, reply, expected = raced(
+        lambda: finish(generate_batch(model, [Reply(model, heads, _PROSE)]))[0].reply, generated, 5
+    )
+    tokens = len(model.tokenize(reply).input_ids)
+    yield Race(
+        "An OccamLLM token", "greedy generate", ours / tokens, theirs / tokens, reply == expected
+    )
+
+
+def maze() -> Iterator[Race]:
+    """Ours also finds the edit and the path before it. The baseline is handed the edit."""
+    requests = [MazeRequest(seeded_maze(seed, size=6, loops=1)) for seed in range(_MAZES)]
+    requests = [request.toggling(request.original.suggestions()[0]) for request in requests]
+    changes = [solve_request(request).change for request in requests]
+
+    def hooked(request: MazeRequest, change: np.ndarray) -> Decoded:
+        return decode_with_hooks(request.model, request.original, change)
+
+    hooked(requests[0], changes[0])
+    ours, theirs, paths, expected = raced(
+        lambda: [solve_request(request).after for request in requests],
+        lambda: list(map(hooked, requests, changes)),
+        3,
+    )
+    yield Race(
+        "A maze edit", "TransformerLens hooks", ours / _MAZES, theirs / _MAZES, paths == expected
+    )

@@ -1,0 +1,50 @@
+"""`bench`: run the benchmarks on an empty result cache, and print a line for each."""
+
+import argparse
+import os
+import platform
+import tempfile
+from importlib import import_module
+from typing import Any
+
+from ..runtime.device import best_device
+from ..runtime.settings import settings
+from .console import tell
+
+_BENCHMARKS = {
+    "start": ("serving", "first_picture"),
+    "growth": ("focality", "growth"),
+    "focality": ("focality", "against_batching"),
+    "occam": ("decoding", "occam"),
+    "maze": ("decoding", "maze"),
+    "repeat": ("serving", "repeated"),
+    "memory": ("serving", "memory"),
+}
+
+
+def _bench(arguments: argparse.Namespace) -> int:
+    import torch
+
+    from ..bench.timing import Race
+
+    print(
+        f"{platform.machine()}, {best_device().type}, {torch.get_num_threads()} threads, PyTorch {torch.__version__}"
+    )
+    disagreed = False
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["CUTAWAY_CACHE"] = folder
+        settings.cache_clear()
+        for name in arguments.only or _BENCHMARKS:
+            tell(f"Running the {name} benchmark")
+            module, function = _BENCHMARKS[name]
+            for line in getattr(import_module(f"..bench.{module}", __package__), function)():
+                print(line, flush=True)
+                disagreed |= isinstance(line, Race) and not line.agree
+    return int(disagreed)
+
+
+def add_commands(commands: Any) -> None:
+    purpose = "time Cutaway against its baselines; the exit status is 1 if any answer differs"
+    parser = commands.add_parser("bench", help=purpose, description=purpose)
+    parser.add_argument("--only", action="append", choices=_BENCHMARKS, help="default: all")
+    parser.set_defaults(command=_bench)

@@ -1,0 +1,85 @@
+"""The prompt as HTML: with its roles, with a subset highlighted, or with words masked."""
+
+from collections.abc import Callable, Sequence
+from html import escape
+
+import numpy as np
+
+from ...runtime.palette import BASELINE, EDIT, FOCUS, MEASURE, TRUTH
+from ...runtime.plots import chip, chips, pickable
+from ..request import Analysis
+from ..variables import Prompt, Word
+
+ROLE_COLOURS = {"operand": TRUTH, "operator": EDIT, "entity": MEASURE, "background": BASELINE}
+
+
+def _spelled(prompt: Prompt, shown: Callable[[int, Word], str]) -> str:
+    """The prompt without its cue, with each variable as `shown` writes it."""
+    parts, end = [], 0
+    for index, word in enumerate(prompt.variables):
+        parts += [escape(prompt.text[end : word.start]), shown(index, word)]
+        end = word.end
+    return "".join(parts) + escape(prompt.text[end : len(prompt.text) - len(prompt.cue)])
+
+
+def _noted(text: str, colour: str, strength: float, note: str, title: str = "") -> str:
+    return chip(text, colour, strength, title or note, f'data-note="{note}"')
+
+
+def prompt_html(prompt: Prompt, answer: str | None = None) -> str:
+    """With each variable's role under it, then the model's answer."""
+    parts = [
+        _spelled(prompt, lambda _, word: _noted(word.text, ROLE_COLOURS[word.role], 0.4, word.role))
+    ]
+    if prompt.cue:
+        why = "Added, so that the last word can be masked"
+        parts.append(_noted(prompt.cue.replace(" ", "␣"), BASELINE, 0, "added cue", why))
+    if answer is not None:
+        parts += (
+            " ",
+            _noted(answer or "(nothing)", FOCUS, 0.5, "model's answer", "The greedy continuation"),
+        )
+    return chips(parts, "roles")
+
+
+def subset_words(prompt: Prompt, subset: int) -> str:
+    return " · ".join(w.text for index, w in enumerate(prompt.variables) if subset >> index & 1)
+
+
+def _highlighted(prompt: Prompt, subset: int) -> str:
+    def shown(index: int, word: Word) -> str:
+        if subset >> index & 1:
+            return f"<b>{chip(word.text, ROLE_COLOURS[word.role], 0.55, word.role)}</b>"
+        return f"<i>{escape(word.text)}</i>"
+
+    return _spelled(prompt, shown)
+
+
+def strongest_html(analysis: Analysis, layer: int, subsets: Sequence[int], followed: int) -> str:
+    rows = (
+        f'<div class="interaction" {pickable(subset, subset == followed)}>'
+        f"<code>{analysis.interactions[layer, subset]:+.3g}</code>"
+        f"<div>{_highlighted(analysis.prompt, subset)}</div></div>"
+        for subset in subsets
+    )
+    return chips(rows, "interactions")
+
+
+def masking_html(prompt: Prompt, masked: int) -> str:
+    def shown(index: int, word: Word) -> str:
+        hidden = bool(masked >> index & 1)
+        note = f'data-note="{"masked" if hidden else "present"}" {pickable(index, hidden)}'
+        return chip(
+            word.text,
+            ROLE_COLOURS[word.role],
+            0 if hidden else 0.4,
+            "Click to mask or restore",
+            note,
+        )
+
+    return chips([_spelled(prompt, shown)], "roles masking")
+
+
+def attention_html(analysis: Analysis, row: np.ndarray) -> str:
+    pairs = zip(analysis.tokens, row.tolist(), strict=True)
+    return chips(chip(token.text, MEASURE, weight**0.5, f"{weight:.1%}") for token, weight in pairs)

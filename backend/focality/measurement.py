@@ -1,0 +1,84 @@
+"""What is kept of the forward passes: norms and distances, never states. Loads without torch."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..runtime.records import Array
+
+Metric = Literal["cosine", "centred", "mse", "euclidean"]
+METRICS: dict[Metric, str] = {
+    "cosine": "Cosine",
+    "centred": "Centred cosine",
+    "mse": "Mean squared error",
+    "euclidean": "Euclidean",
+}
+HeadValue = Literal["pattern", "output"]
+_EPSILON = 1e-12
+
+
+def _cosine(from_origin: np.ndarray, to_whole: np.ndarray) -> np.ndarray:
+    """By the law of cosines. It is 0 for a state that lies on the origin."""
+    whole = from_origin[..., -1:]
+    lengths = np.sqrt(from_origin * whole)
+    return (from_origin + whole - to_whole) / 2 / np.where(lengths == 0, np.inf, lengths)
+
+
+def values(squares: np.ndarray, metric: Metric, width: int) -> np.ndarray:
+    """[..., prompt] from [3, ..., prompt], where the last prompt is the whole one.
+
+    `squares` are a state's squared distances from zero, from the whole prompt's state, and from
+    the state of the prompt with every variable masked.
+    """
+    to_zero, to_whole, to_empty = squares
+    if metric in ("cosine", "centred"):
+        return _cosine(to_zero if metric == "cosine" else to_empty, to_whole)
+    distance = to_whole / width if metric == "mse" else to_whole**0.5
+    return 1 - distance / (distance.max(-1, keepdims=True) + _EPSILON)  # The least distance is 0.
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """The last token, in every masked prompt. A layer that has not run yet is NaN."""
+
+    squares: Array
+    """[3, layer, subset], as `values` takes them."""
+    head_gaps: Array
+    """[2, block, head, subset]: 1 − cosine with the whole prompt's, for attention rows and then
+    for heads' outputs. There are no heads if the model cannot take the tree."""
+    width: int
+    device: str
+    answer: str = ""
+
+    def values(self, metric: Metric) -> np.ndarray:
+        return values(self.squares, metric, self.width)
+
+    def head_values(self, kind: HeadValue) -> np.ndarray:
+        """[block, head, subset]"""
+        return 1 - self.head_gaps[int(kind == "output")].astype(float)
+
+
+@dataclass(frozen=True)
+class MaskedRun:
+    """One masked prompt in a plain pass of its own, which shares nothing with the tree."""
+
+    subset: int
+    squares: Array
+    """[3, layer, position, 2]: for this prompt, and then for the whole one."""
+
+    @property
+    def by_position(self) -> np.ndarray:
+        """[layer, position]: the cosine with the whole prompt's state at the same token."""
+        return _cosine(self.squares[0], self.squares[1])[..., 0]
+
+    def value(self, measurement: Measurement, metric: Metric) -> np.ndarray:
+        """[layer], on the scale that `measurement` sets."""
+        squares = np.concatenate([self.squares[:, :, -1, :1], measurement.squares], axis=-1)
+        return values(squares, metric, measurement.width)[:, 0]
+
+
+@dataclass(frozen=True)
+class Patterns:
+    attention: Array
+    """[head, reading token, token read], in one block, on the whole prompt."""

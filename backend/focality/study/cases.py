@@ -1,0 +1,120 @@
+"""The study's prompts: the paper's six frames for one operator, and expressions with two."""
+
+import operator
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import count, islice, product
+
+from ...runtime.errors import InputError
+from ...runtime.numbers import read_numbers
+
+ONE, TWO = "one operator", "two operators"
+_OPERATIONS = {
+    "+": (operator.add, "plus", "sum of"),
+    "-": (operator.sub, "minus", "difference between"),
+    "*": (operator.mul, "times", "product of"),
+    "/": (operator.truediv, "divided by", "ratio between"),
+}
+_FRAMES: dict[str, dict[str, tuple[str, ...]]] = {
+    ONE: {
+        "How much is {words}? Answer:": (),
+        "What is {words}? Answer:": (),
+        "What is the result of {words}? Answer:": ("3:joined", "4:joined"),
+        "What is the {noun}? Answer:": ("2:joined", "4:joined"),
+        "We know that {words} equals:": (),
+        "Calculate {symbols} =": (),
+    },
+    TWO: {"What is {symbols}? Answer:": (), "Please calculate {symbols} =": ()},
+}
+"""With the roles that make a phrase one variable."""
+_SHAPES = ("{} {} {} {} {}", "({} {} {}) {} {}", "{} {} ({} {} {})")
+_TRIES = 2000
+
+
+@dataclass(frozen=True)
+class Case:
+    kind: str
+    prompt: str
+    answer: float | None = None
+    roles: tuple[str, ...] = ()
+    verbatim: bool = True
+    """Otherwise a space is added for a model whose numbers do not start with one."""
+
+    def answered_by(self, reply: str) -> bool | None:
+        """By the reply's first number. None if the answer is not known."""
+        if self.answer is None:
+            return None
+        said = [n.value for n in read_numbers(reply) if n.value is not None][:1]
+        truth = Fraction(self.answer)
+        return any(abs(value - truth) * 10**5 <= max(Fraction(1), abs(truth)) for value in said)
+
+
+def _value(shape: str, signs: Sequence[str], operands: Sequence[int]) -> Fraction:
+    first, *more = (_OPERATIONS[sign][0] for sign in signs)
+    a, b, *rest = map(Fraction, operands)
+    if not more:
+        return first(a, b)
+    right_first = shape.endswith(")") or (
+        "(" not in shape and signs[0] in "+-" and signs[1] in "*/"
+    )
+    return first(a, more[0](b, *rest)) if right_first else more[0](first(a, b), *rest)
+
+
+def _filled(
+    rng: random.Random, shape: str, signs: Sequence[str], span: range
+) -> tuple[dict[str, str], int]:
+    """An expression's wordings, with operands that give a whole answer that is not negative."""
+    for _ in range(_TRIES):
+        operands = rng.choices(span, k=len(signs) + 1)
+        try:
+            value = _value(shape, signs, operands)
+        except ZeroDivisionError:
+            continue
+        if value.denominator == 1 and value >= 0:
+            break
+    else:
+        raise InputError(
+            f"No operands from {span[0]} to {span[-1]} give a whole answer. Widen the range."
+        )
+
+    def spelled(names: Sequence[str]) -> str:
+        pairs = zip(names, operands[1:], strict=True)
+        return shape.format(operands[0], *(part for pair in pairs for part in pair))
+
+    words = spelled([_OPERATIONS[sign][1] for sign in signs])
+    noun = f"{_OPERATIONS[signs[0]][2]} {operands[0]} and {operands[1]}"
+    return {"symbols": spelled(signs), "words": words, "noun": words if signs[1:] else noun}, int(
+        value
+    )
+
+
+def endless_cases(
+    kind: str, rng: random.Random, operands: range = range(1, 10), templates: Sequence[str] = ()
+) -> Iterator[Case]:
+    """Frames and operations take turns, so that any run of cases is balanced."""
+    frames: list[tuple[str, tuple[str, ...]]]
+    frames = [(template, ()) for template in templates] or [*_FRAMES[kind].items()]
+    forms: list[tuple[str, Sequence[str]]] = [("{} {} {}", sign) for sign in _OPERATIONS]
+    if kind == TWO:
+        forms = [(shape, signs) for signs in product(_OPERATIONS, repeat=2) for shape in _SHAPES]
+        rng.shuffle(forms)
+    for index in count():
+        frame, roles = frames[(index // 4 + index // 48) % len(frames)]
+        wordings, value = _filled(rng, *forms[index % len(forms)], operands)
+        try:
+            yield Case(kind, frame.format(**wordings), value, roles, verbatim=bool(templates))
+        except (LookupError, ValueError, AttributeError) as error:
+            raise InputError(
+                f"The template {frame[:60]!r} may hold only {{words}}, {{symbols}} or {{noun}}."
+            ) from error
+
+
+def swept_cases(
+    each: int, seed: int = 0, operands: range = range(1, 10), templates: Sequence[str] = ()
+) -> list[Case]:
+    streams = (
+        endless_cases(k, random.Random(f"{k} {seed}"), operands, templates) for k in (ONE, TWO)
+    )
+    return [case for stream in streams for case in islice(stream, each)]

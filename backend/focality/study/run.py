@@ -1,0 +1,75 @@
+"""Analysing every case on every model, and writing what was found."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ...runtime.catalogue import model_spec
+from ...runtime.errors import InputError
+from ...runtime.models import LanguageModel, language_models
+from ...runtime.records import write_record
+from ...runtime.tables import write_table
+from ...runtime.tasks import Runner, Task
+from ...runtime.work import Progress, Work
+from ..analysis import analysis_of
+from ..request import Analysis, FocalityRequest
+from .cases import Case
+from .findings import NOISE, Findings
+from .summary import Result, as_noise, sweep, tidy_table
+
+
+def prompt_for(model: LanguageModel, case: Case) -> str:
+    joins_space = len(model.tokenize(" 2").input_ids) == 1
+    return case.prompt + " " * (not case.verbatim and not joins_space)
+
+
+def _analysis(name: str, adapter: str, case: Case) -> Work[Analysis]:
+    def work(model: LanguageModel) -> Work[Analysis]:
+        request = FocalityRequest(prompt_for(model, case), name, roles=case.roles, adapter=adapter)
+        return analysis_of(model, request, limit=math.inf)
+
+    try:
+        return (yield from language_models.run(name, work, adapter))
+    except InputError as error:
+        raise InputError(f"{case.prompt[:60]!r}: {error}") from error
+
+
+def analysed(
+    models: Sequence[tuple[str, str]], cases: Sequence[Case], runner: Runner
+) -> Work[list[list[Result]]]:
+    """[model][case]. Each of `models` is a name and an adapter."""
+    specs = [model_spec(*model) for model in models]
+    tasks = [
+        Task(spec.label, (spec.identity, case), partial(_analysis, spec.name, spec.adapter, case))
+        for spec in specs
+        for case in cases
+    ]
+    analyses = iter((yield from runner.results(Analysis, tasks)))
+    return [[(case, next(analyses)) for case in cases] for _ in specs]
+
+
+def by_kind(results: Sequence[Result]) -> dict[str, list[Result]]:
+    kinds = dict.fromkeys(case.kind for case, _ in results)
+    return {kind: [result for result in results if result[0].kind == kind] for kind in kinds}
+
+
+def study_focality(
+    models: Sequence[tuple[str, str]], cases: Sequence[Case], runner: Runner, out: Path
+) -> Work[Findings]:
+    """Writes `table.csv.gz` and `findings.json` into `out`."""
+    results = yield from analysed(models, cases, runner)
+    yield Progress("Summing up")
+    write_table(tidy_table([result for found in results for result in found]), out / "table.csv.gz")
+    rng = np.random.default_rng(0)
+    named = {found[0][1].request.model_label: found for found in results}
+    named[NOISE] = [(case, as_noise(analysis, rng)) for case, analysis in results[0]]
+    findings = Findings(
+        tuple(
+            sweep(name, part) for name, found in named.items() for part in by_kind(found).values()
+        )
+    )
+    write_record(findings, out / "findings.json")
+    return findings

@@ -1,0 +1,118 @@
+"""The masked prompts as a prefix tree, and attention that follows it.
+
+Every prefix is one node, computed once a chunk. A node attends to its ancestors alone: nodes are
+in depth-first order, so each run of them needs only itself and one path back to the root.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from jaxtyping import Float
+from torch import Tensor, nn
+from transformers import AttentionInterface
+
+from .masking import Game
+
+CHUNK_NODES = 1024
+"""A chunk holds the empty and the whole prompt, and about this many more nodes."""
+TREE_ATTENTION = "cutaway_tree"
+_RUN = 48
+
+
+@dataclass
+class Chunk:
+    subsets: list[int] = field(default_factory=list)
+    paths: list[list[int]] = field(default_factory=list)
+    """The nodes of each subset's prompt."""
+    nodes: dict[tuple[int, int], int] = field(default_factory=dict)
+    """(parent, token id) → node, parents first. The root's parent is -1."""
+
+    def add(self, subset: int, ids: list[int]) -> None:
+        path = [-1]
+        for token in ids:
+            path.append(self.nodes.setdefault((path[-1], token), len(self.nodes)))
+        self.subsets.append(subset)
+        self.paths.append(path[1:])
+
+
+def chunks(game: Game, most_nodes: int = CHUNK_NODES) -> Iterator[Chunk]:
+    """Each opens with the empty and the whole prompt, which every value is measured against."""
+
+    def opened() -> Chunk:
+        chunk = Chunk()
+        for subset in (0, game.whole):
+            chunk.add(subset, game.masked(subset))
+        return chunk
+
+    chunk = opened()
+    limit = len(chunk.nodes) + most_nodes
+    for count in range(1, game.whole):  # Depth first: the first variable is the top bit.
+        if len(chunk.nodes) >= limit:
+            yield chunk
+            chunk = opened()
+        subset = int(f"{count:0{game.variables}b}"[::-1], 2)
+        chunk.add(subset, game.masked(subset))
+    yield chunk
+
+
+class Tree:
+    """A chunk as tensors. After a block has run, it holds what the heads did at the leaves."""
+
+    def __init__(self, chunk: Chunk, device: torch.device) -> None:
+        paths = torch.tensor(chunk.paths)
+        count, length = len(chunk.nodes), paths.shape[1]
+        # Padded to whole runs. The padding reads the root, and is dropped afterwards.
+        sees = torch.zeros(count + -count % _RUN, count, dtype=torch.bool)
+        sees[:, 0] = True
+        for depth in range(length):
+            sees[paths[:, depth, None], paths[:, : depth + 1]] = True
+        runs = sees.unflatten(0, (-1, _RUN))
+        used = runs.any(1)
+        keys = used.byte().argsort(dim=1, descending=True, stable=True)[:, : used.sum(1).max()]
+        depths = sees.sum(1) - 1
+        self.subsets = chunk.subsets
+        self.ids = torch.tensor([token for _, token in chunk.nodes], device=device)
+        self.paths, self.keys, self.depths = paths.to(device), keys.to(device), depths.to(device)
+        self.sees = runs.gather(2, keys[:, None].expand(-1, _RUN, -1)).to(device)
+        self.heads: list[Float[Tensor, "prompt head _"]] = []
+        """The attention rows, then the outputs."""
+
+    @property
+    def leaves(self) -> Tensor:
+        return self.paths[:, -1]
+
+
+def _attend(
+    _: nn.Module,
+    query: Float[Tensor, "1 head node width"],
+    key: Float[Tensor, "1 group node width"],
+    value: Float[Tensor, "1 group node width"],
+    attention_mask: object,
+    *,
+    tree: Tree,
+    scaling: float | None = None,
+    sliding_window: int | None = None,
+    **__: Any,
+) -> tuple[Float[Tensor, "1 node head width"], None]:
+    count, scale, sees = query.shape[2], scaling or query.shape[3] ** -0.5, tree.sees
+    if sliding_window:
+        gaps = tree.depths.view(-1, _RUN, 1) - tree.depths[tree.keys][:, None]
+        sees = sees & (gaps < sliding_window)
+    queries = F.pad(query[0], (0, 0, 0, -count % _RUN)).unflatten(1, (-1, _RUN))
+    keys, values = (part[0, :, tree.keys].transpose(0, 1) for part in (key, value))
+    output = F.scaled_dot_product_attention(
+        queries.transpose(0, 1), keys, values, sees[:, None], scale=scale, enable_gqa=True
+    )
+    output = output.transpose(1, 2).flatten(0, 1)[:count]
+
+    last = query[0, :, tree.leaves].unflatten(0, (key.shape[1], -1))
+    read = key[0, :, tree.paths[:, -(sliding_window or 0) :]]
+    rows = (torch.einsum("ghpw,gptw->pght", last, read) * scale).softmax(-1)
+    tree.heads = [rows.flatten(1, 2), output[tree.leaves]]
+    return output[None], None
+
+
+AttentionInterface.register(TREE_ATTENTION, _attend)

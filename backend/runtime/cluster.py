@@ -1,0 +1,67 @@
+"""Running a study's tasks on Ray. Ray runs a task again if its worker dies."""
+
+import logging
+import os
+from collections.abc import Callable
+from itertools import islice
+from typing import Any, TypeVar
+
+from .errors import CutawayError, InputError
+from .tasks import Task
+from .work import Progress, Work, finish
+
+T = TypeVar("T")
+
+_RETRIES = 5
+
+
+def _connected(address: str) -> Any:
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    try:
+        import ray
+    except ImportError as error:
+        raise InputError("--ray needs Ray. Install Cutaway with its extra: '.[ray]'.") from error
+    try:
+        ray.init(address, ignore_reinit_error=True, logging_level=logging.WARNING)
+    except (ConnectionError, ValueError) as error:
+        raise InputError(
+            f"No Ray cluster answers at {address}. Start one with: ray start --head"
+        ) from error
+    return ray
+
+
+def _on_worker(work: Callable[[], Work[T]]) -> T | CutawayError:
+    from .models import language_models
+
+    language_models.most_models = 1
+    try:
+        return finish(work())
+    except CutawayError as error:
+        return error
+
+
+def on_cluster(
+    address: str, tasks: dict[str, Task[T]], keep: Callable[[str, T], None]
+) -> Work[None]:
+    """Tasks go out in order, so a worker changes its model only when the study does."""
+    ray = _connected(address)
+    resources = ray.cluster_resources()
+    gpus = int(resources.get("GPU", 0))
+    # Ray would otherwise restart a GPU worker, and so reload its model, after every task.
+    remote = ray.remote(num_gpus=min(gpus, 1), max_calls=0, max_retries=_RETRIES)(_on_worker)
+    room, waiting = 2 * (gpus or int(resources.get("CPU", 1))), iter(tasks)
+    running: dict[Any, str] = {}
+    try:
+        while True:
+            running |= {
+                remote.remote(tasks[k].work): k for k in islice(waiting, room - len(running))
+            }
+            if not running:
+                return
+            yield Progress(f"On Ray: {tasks[next(iter(running.values()))].label}")
+            for finished in ray.wait(list(running), timeout=1)[0]:
+                if isinstance(result := ray.get(finished), CutawayError):
+                    raise result
+                keep(running.pop(finished), result)
+    finally:
+        ray.shutdown()

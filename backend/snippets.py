@@ -1,0 +1,31 @@
+"""The few lines of Python that reproduce a view."""
+
+import dataclasses
+from typing import Any
+
+from .focality import FocalityRequest
+from .maze import MazeRequest
+from .occam import OccamRequest
+
+_CALLS = {
+    FocalityRequest: ("focality", "analyse", "print(result.by_type, result.by_order)"),
+    OccamRequest: ("occam", "generate", "print(result.reply)"),
+    MazeRequest: ("maze", "solve", "print(result.after.path)"),
+}
+
+
+def python_for(request: Any) -> str:
+    explorer, call, shown = _CALLS[type(request)]
+    arguments = "".join(
+        f"    {field.name}={value!r},\n"
+        for field in dataclasses.fields(request)
+        if (value := getattr(request, field.name)) != field.default or field.name == "model"
+    )
+    return f"""from cutaway.backend import {explorer}
+from cutaway.backend.runtime.work import finish
+
+request = {explorer}.{type(request).__name__}(
+{arguments})
+result = finish({explorer}.{call}(request))
+{shown}
+"""

@@ -1,0 +1,51 @@
+"""The Share menu: the link, each figure and its data, the whole view, and its Python."""
+
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from backend.runtime import exports
+from backend.runtime.tables import as_csv
+from backend.snippets import python_for
+
+from .frame import component, exhibits
+from .view import View
+
+_IMAGE_BUTTONS = '<div class="saving"><button>PNG</button><button>SVG</button></div>'
+
+
+def _figure(request: object) -> None:
+    shown = {exhibit.key: exhibit for exhibit in exhibits()}
+    exhibit = shown[st.selectbox("Figure", list(shown), format_func=lambda key: shown[key].title)]
+    images, data = st.columns(2, vertical_alignment="center")
+    with images:
+        component(
+            "save", {"key": exhibit.key, "css": exports.style_sheet()}, "save", _IMAGE_BUTTONS
+        )
+    writers: dict[str, Callable[[], str | bytes]] = {
+        "CSV": lambda: as_csv(exports.table(exhibit)).encode("utf-8-sig"),
+        "JSON": lambda: exports.as_json(exhibit, request),
+    }
+    with data.container(horizontal=True):
+        for form, write in writers.items():
+            st.download_button(form, write, f"{exhibit.key}.{form.lower()}", on_click="ignore")
+
+
+def panel(title: str, view: View[Any]) -> None:
+    if view.current is None or not exhibits():
+        st.write("There is nothing to share until this page has a result.")
+        return
+    python, shown = python_for(view.current), exhibits()
+    st.caption("This link opens the same view. It is also in the address bar.")
+    st.code(f"{st.context.url}?{urlencode(st.query_params.to_dict())}", language=None, width=440)
+    _figure(view.current)
+    st.download_button(
+        "This view as one HTML file",
+        lambda: exports.as_html(f"Cutaway: {title}", shown, python),
+        f"cutaway-{title.lower()}.html",
+        on_click="ignore",
+    )
+    st.caption("The Python that reproduces it:")
+    st.code(python, width=440)

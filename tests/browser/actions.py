@@ -1,0 +1,45 @@
+from playwright.sync_api import expect
+
+from backend.maze.tokens import CELL_OF
+
+
+def type_prompt(page, text):
+    box = page.get_by_label("press Enter to run")
+    box.fill(text)
+    box.press("Enter")
+
+
+def drawn_path(page, name="model"):
+    cells = page.locator(f'.st-key-board [data-path="{name}"]').get_attribute("data-cells")
+    return [CELL_OF[token] for token in cells.split()]
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def menu(page, key):
+    page.locator(f".st-key-{key}").get_by_test_id("stPopoverButton").click()
+
+
+def expect_edits(page, count):
+    expect(page.locator('.st-key-board .maze polyline[stroke="#CC79A7"]')).to_have_count(count)
+
+
+def settle(page):
+    page.locator('[data-test-script-state="notRunning"]').wait_for()
+
+
+def plot(page, key):
+    return page.locator(f".st-key-{key} .js-plotly-plot").first
+
+
+def click_cell(page, key, column, row):
+    """Rows count along the axis, from 0."""
+    figure = plot(page, key)
+    figure.scroll_into_view_if_needed()
+    place = "(p, at) => [p._fullLayout.xaxis, p._fullLayout.yaxis].map((a, i) => a._offset + a.l2p(at[i]))"
+    x, y = figure.evaluate(place, [column, row])
+    figure.hover(position={"x": x, "y": y}, force=True)
+    expect(figure.locator(".hovertext")).to_be_visible()
+    figure.click(position={"x": x, "y": y}, force=True)

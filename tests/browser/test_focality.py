@@ -1,0 +1,96 @@
+"""The focality explorer in Chromium, on the real models."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from backend import examples
+from backend.focality import Analysis, FocalityRequest, analyse
+from backend.runtime.work import finish
+from tests.browser.actions import button, click_cell, menu, plot, type_prompt
+
+
+def drawn(page, key):
+    return (
+        2
+        ** np.array(
+            plot(page, key).evaluate("p => p._fullData[0].z.map(row => [...row].slice(1, 31))"),
+            float,
+        ).T
+    )
+
+
+def test_a_typed_prompt_is_drawn_and_its_operator_flips_in_one_click(page, address):
+    page.goto(address)
+    page.get_by_role("link", name="Type a prompt").click()
+    expect(page.get_by_text("A stored run")).to_be_visible()
+    type_prompt(page, "So 61 minus 9 is ")
+    expect(page.get_by_text("A live run")).to_be_visible()
+    expect(page.locator('[data-note="operand"]')).to_have_text(["61", "9"])
+    expect(page.locator('[data-note="operator"]')).to_have_text(["minus"])
+    expected = finish(analyse(FocalityRequest("So 61 minus 9 is ")))
+    expect(page.locator('[data-note="model\'s answer"]')).to_have_text(expected.measurement.answer)
+    expect(plot(page, "by-order")).to_contain_text("12345")
+    expect(plot(page, "by-order")).not_to_contain_text("12345678")
+    assert drawn(page, "by-type") == pytest.approx(expected.by_type[1:], rel=1e-2)
+    assert drawn(page, "by-order") == pytest.approx(expected.by_order[1:], rel=1e-2)
+
+    button(page, "Flip the operator").click()
+    expect(plot(page, "type-difference")).to_contain_text("Current minus pinned")
+    expect(page.locator('[data-note="operator"]')).to_have_text(["divided by"])
+    assert drawn(page, "pinned-type") == pytest.approx(expected.by_type[1:], rel=1e-2)
+
+
+def test_the_heatmap_fills_in_while_the_model_runs(page, address):
+    page.goto(f"{address}/focality")
+    type_prompt(page, "Now how much is 31 plus 7? It is ")
+    layers = """() => [...document.querySelectorAll('[class*=st-key-filling] .js-plotly-plot')]
+        .map(p => [...(p._fullData?.[0].z[0] ?? [])].filter(Number.isFinite).length)"""
+    page.wait_for_function(f"({layers})().some(count => 2 < count && count < 30)")
+    expect(page.get_by_text("A live run")).to_be_visible()
+
+
+def test_a_cell_opens_into_words_a_head_and_a_mask_by_hand(page, address):
+    example = examples.stored(Analysis)
+    page.goto(f"{address}/focality")
+    click_cell(page, "by-order", 9, 2)
+    expect(page.get_by_text("Which are the strongest in layer 9?")).to_be_visible()
+    first, second = example.strongest(9, example.order_members[2], 2)
+    expect(page.locator(".interaction code").first).to_have_text(
+        f"{example.interactions[9, first]:+.3g}"
+    )
+    expect(page.locator(".interaction").first.locator("b")).to_have_count(3)
+    page.locator(".interaction").nth(1).click()
+    expect(page).to_have_url(re.compile(f"followed={second}&"))
+
+    page.get_by_role("tab", name="Heads").click()
+    expect(plot(page, "head-pattern")).to_be_visible()
+    click_cell(page, "by-head", 20, 4)
+    expect(plot(page, "head-focality")).to_contain_text("head 4 of layer 20")
+
+    page.get_by_role("tab", name="Mask by hand").click()
+    page.locator('.masking [data-pick="4"]').click()
+    expect(
+        page.get_by_text(f"128 triggered interactions sum to {example.values[-1, 255 - 16]:.6f}")
+    ).to_be_visible()
+
+    menu(page, "options")
+    page.get_by_text("Centred cosine").click()
+    centred = example.reread(replace(example.request, metric="centred"))
+    expect(page.get_by_text(f"sum to {centred.values[-1, 255 - 16]:.6f}")).to_be_visible()
+    expect(page.get_by_text("A stored run")).to_be_visible()
+
+
+def test_too_long_a_prompt_gets_a_proposal_with_its_time(page, address):
+    page.goto(f"{address}/focality")
+    type_prompt(
+        page,
+        "On a rainy day in the old town Mia has 3 pens and then buys 4 as well, so now there are:",
+    )
+    expect(page.get_by_text("the limit is 12")).to_be_visible()
+    page.get_by_role("button", name=re.compile(r"Run this, in about \d+ seconds")).click()
+    expect(page.get_by_text("A live run")).to_be_visible()
+    expect(page.locator('.st-key-prompt [data-note="entity"]')).to_have_text(["Mia", "pens"])

@@ -1,0 +1,100 @@
+"""Studies on a real Ray cluster, bound to loopback."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import psutil
+import pytest
+
+from backend.cli.main import main
+from backend.runtime.errors import InputError
+from backend.runtime.intervals import Mean
+from backend.runtime.settings import ROOT
+from backend.runtime.tasks import Runner, Task
+from backend.runtime.work import at_once, finish
+
+
+@pytest.fixture(scope="module")
+def address():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+    ):
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # This makes Ray stay on loopback.
+        patch.setenv("CUTAWAY_CACHE", folder)
+        options = f"--head --block --node-ip-address 127.0.0.1 --port {port} --temp-dir {folder}"
+        options += " --num-cpus 2 --num-gpus 0"
+        options += (
+            " --disable-usage-stats --include-dashboard false --object-store-memory 100000000"
+        )
+        command = [Path(sys.executable).with_name("ray"), "start", *options.split()]
+        head = psutil.Popen(
+            command, env=os.environ | {"PYTHONPATH": str(ROOT)}, stdout=subprocess.PIPE, text=True
+        )
+        patch.delenv("CUTAWAY_CACHE")
+        try:
+            assert any("--block" in line for line in head.stdout), "Ray did not start."
+            yield f"127.0.0.1:{port}"
+        finally:
+            for process in [*head.children(recursive=True), head]:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+
+
+def test_a_killed_worker_loses_nothing_and_a_rerun_does_only_what_is_missing(address, tmp_path):
+    def doubled(number):
+        with (tmp_path / "log").open("a") as log:
+            print(number, file=log)
+        if number == 2 and not (tmp_path / "killed").exists():
+            (tmp_path / "killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+            time.sleep(10)
+        return at_once(Mean(2 * number, None, None))
+
+    def study(count):
+        tasks = [Task("", (number,), partial(doubled, number)) for number in range(count)]
+        return [found.mean for found in finish(Runner(tmp_path, address).results(Mean, tasks))]
+
+    assert study(4) == [0, 2, 4, 6]
+    assert study(5) == [0, 2, 4, 6, 8]
+    assert sorted((tmp_path / "log").read_text().split()) == ["0", "1", "2", "2", "3", "4"]
+
+
+def test_every_study_gives_on_ray_what_it_gives_in_one_process(address, tiny, tmp_path):
+    (tmp_path / "sums.csv").write_text("question,answer\n90417 * 663 =,59946471\n")
+    studies = {
+        "focality/table.csv.gz": ["focality", "--model", tiny(), "--prompts", "2"],
+        "maze": ["maze", "--model", "terry", "--cases", "2"],
+        "occam": ["occam", str(tmp_path / "sums.csv"), "--only", "occam"],
+    }
+    for written, study in studies.items():
+        for where, options in (("here", []), ("ray", ["--ray", address])):
+            out = [
+                "--out",
+                str(tmp_path / where / study[0]),
+                "--checkpoints",
+                str(tmp_path / where),
+            ]
+            assert main(["study", *study, *out, *options]) == 0
+        assert (tmp_path / "ray" / written).read_bytes() == (
+            tmp_path / "here" / written
+        ).read_bytes()
+
+
+def test_a_workers_message_reaches_the_driver(address, tmp_path):
+    def refusing():
+        raise InputError("This prompt is too long.")
+
+    with pytest.raises(InputError, match=r"^This prompt is too long\.$"):
+        finish(Runner(tmp_path, address).results(Mean, [Task("", (), refusing)]))

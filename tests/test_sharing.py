@@ -1,0 +1,91 @@
+import csv
+import io
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from backend import examples, focality, maze, occam
+from backend.cli.main import main
+from backend.focality import Analysis
+from backend.focality.figures import details, heatmaps
+from backend.maze import figures as maze_figures
+from backend.maze.scores import load_study
+from backend.runtime import catalogue, download, exports
+from backend.runtime.cache import results
+from backend.runtime.exports import Exhibit
+from backend.runtime.tables import as_csv
+from backend.runtime.work import finish
+from backend.snippets import python_for
+from backend.tours import TOURS
+
+
+def test_a_heatmaps_data_are_its_values_and_not_its_colours():
+    analysis = examples.stored(Analysis)
+    table = exports.table(Exhibit("", "", heatmaps.by_type(analysis)))
+    operator = table[table["Interaction type"] == "Operator"]
+    assert operator["value"].tolist()[:-1] == analysis.by_type[1:, 1].tolist()
+    assert list(map(str, operator["Layer"])) == [*map(str, range(1, 31)), "noise"]
+
+
+def test_bars_keep_their_words_and_points_their_intervals():
+    analysis, study = examples.stored(Analysis), load_study()
+    bars = exports.table(Exhibit("", "", details.shapley_by_word(analysis, 5)))
+    assert bars["Word"].tolist() == [word.text for word in analysis.prompt.variables]
+    points = json.loads(
+        exports.as_json(Exhibit("", "", maze_figures.experiment(study, "solving")), examples.MAZE)
+    )
+    assert sorted(row["low"] for row in points["rows"]) == pytest.approx(
+        sorted(s.low for s in study.scores if s.experiment == "solving")
+    )
+
+
+def test_a_spreadsheet_reads_text_as_text_and_numbers_as_numbers():
+    rows = [{"text": text, "value": -1.5} for text in ("=2+2", "-3", "@x", " +1", "2*3*4")]
+    written = list(csv.reader(io.StringIO(as_csv(exports.table(Exhibit("", "", "", rows=rows))))))
+    assert written[1:] == [[text, "-1.5"] for text in ("'=2+2", "'-3", "'@x", "' +1", "2*3*4")]
+
+
+@pytest.mark.parametrize(
+    ("asked", "run"),
+    [
+        (
+            focality.FocalityRequest('"1" + \\2 =\n', metric="mse", roles=("0:entity",)),
+            focality.analyse,
+        ),
+        (replace(examples.OCCAM, max_tokens=2, overrides=("0:2",)), occam.generate),
+        (examples.EDITED_MAZE, maze.solve),
+    ],
+)
+def test_the_python_shown_reproduces_the_view(asked, run):
+    names = {}
+    exec(python_for(asked).replace("cutaway.", ""), names)
+    assert names["request"] == asked
+    assert names["result"].to_json() == finish(run(asked)).to_json()
+
+
+def test_after_prepare_the_tours_run_offline_and_say_what_is_true(monkeypatch):
+    monkeypatch.setattr(catalogue, "BUILT_IN", catalogue.BUILT_IN[::2])
+    assert main(["prepare"]) == 0
+    results.cache_clear()
+    monkeypatch.delattr(download, "snapshot_download")
+    monkeypatch.delattr(focality.analysis, "measure")
+
+    strong, weak = (
+        finish(focality.analyse(r))
+        for r in (examples.FOCALITY, TOURS["focality"][3].selection["pinned"])
+    )
+    assert (strong.measurement.answer[0], weak.measurement.answer[:1] == "6") == ("6", False)
+    assert strong.by_type[-1, 3] < 1 < min(strong.by_type[-1, 1:3])
+    assert np.argmax(weak.by_type[-1]) == 3
+
+    first, _, _, blocked, story = (finish(occam.generate(stop.request)) for stop in TOURS["occam"])
+    assert (first.steps[0].call.value, first.steps[1].call) == ((1375 + 82) * 248, None)
+    assert str((1375 + 82) * 248) not in blocked.reply
+    assert story.steps[story.first_call].call.value == 300
+
+    _, opened, _, at_random, _ = (finish(maze.solve(stop.request)) for stop in TOURS["maze"])
+    assert opened.after.solves(opened.request.edited)
+    assert len(opened.after.path) < len(opened.before.path)
+    assert not at_random.after.solves(at_random.request.edited)
