@@ -11,7 +11,7 @@ from backend.focality.figures import heatmaps, words
 from backend.focality.figures.heatmaps import TYPE_NAMES
 
 from .focality_form import FocalityView, analysis_for
-from .frame import chart, explained_errors, literal, provenance
+from .frame import chart, explained_errors, provenance
 from .picture import picture
 
 

@@ -30,9 +30,14 @@ def heads(model: str) -> None:
 
 def study(model: str) -> None:
     scores = [score for score in load_study().scores if score.model == model]
+    if not scores:
+        st.info(
+            "No scores are stored for this model. Measure it with `cutaway study occam --model`."
+        )
+        return
     st.caption(
         "Stored results of `cutaway study occam`, scored strictly on the final answer. The paper's "
-        "figures, for a model 60 times larger, come from a summary of it and count a reply right if "
+        "figures, for a model of 8 billion parameters, come from a summary of it and count a reply right if "
         "any number in it matches."
     )
     for group in study_figures.GROUPS:

@@ -6,11 +6,15 @@ from collections.abc import Mapping
 import plotly.graph_objects as go
 
 from ...runtime.intervals import Proportion
-from ...runtime.palette import BASELINE, FOCUS, MEASURE
+from ...runtime.palette import BASELINE, EDIT, FOCUS, MEASURE
 from ...runtime.plots import shares, shares_figure
-from .scores import SetScore
+from .scores import BARE, SetScore
 
-SYSTEM_NAMES = {"plain": "Plain model", "occam": "OccamLLM"}
+SYSTEM_NAMES = {
+    "plain": "Plain model",
+    "occam": "OccamLLM",
+    BARE: "Decoder trained on bare expressions",
+}
 GROUPS = {
     "arithmetic": "Is one operation right?",
     "word-problems": "Are the benchmarks' answers right?",
@@ -19,7 +23,7 @@ GROUPS = {
 }
 PAPER = {"word-problems/multiarith_float": 0.982, "word-problems/math401": 0.85}
 """OccamLlama 8B, from a summary of the paper. It has 100% on every single operation."""
-_MARKERS = {"plain": (BASELINE, "circle-open"), "occam": (FOCUS, "circle")}
+_MARKERS = {"plain": (BASELINE, "circle-open"), "occam": (FOCUS, "circle"), BARE: (EDIT, "diamond")}
 
 
 def _points(system: str, measured: Mapping[str, Proportion]) -> go.Scatter:
@@ -27,6 +31,7 @@ def _points(system: str, measured: Mapping[str, Proportion]) -> go.Scatter:
 
 
 def _figure(traces: list[go.Scatter], question: str, x: str = "") -> go.Figure:
+    traces = [trace for trace in traces if trace.x]
     return shares_figure(traces, question, x, "Right answers").update_xaxes(type="category")
 
 

@@ -1,12 +1,11 @@
 """Answering sets of questions in batches. Each batch is saved, so a stopped study resumes."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from ...runtime.catalogue import model_spec, weight_stamps
+from ...runtime.catalogue import ModelSpec, model_spec, weight_stamps
 from ...runtime.models import LanguageModel, language_models
 from ...runtime.tasks import Runner, Task
 from ...runtime.work import Work
@@ -64,37 +63,43 @@ def _batches(questions: Sequence[Question]) -> Iterator[list[Question]]:
     return (ordered[start : start + _BATCH] for start in range(0, len(ordered), _BATCH))
 
 
+def _outcomes(
+    spec: ModelSpec,
+    system: str,
+    sets: Mapping[str, Sequence[Question]],
+    method: Method,
+    runner: Runner,
+) -> Work[dict[Question, Outcome]]:
+    def task(name: str, batch: list[Question]) -> Task[_Outcomes]:
+        lengths = {True: method.max_tokens, False: _RAW_TOKENS}
+        requests = [OccamRequest(q.text, spec.name, q.chat, plain, lengths[q.chat]) for q in batch]
+        determinants = spec.identity, system, plain or weight_stamps(heads_folder(spec)), requests
+        return Task(f"{name}, {system}", determinants, partial(_answered, system, requests))
+
+    plain = system == "plain"
+    batches = [(name, batch) for name, questions in sets.items() for batch in _batches(questions)]
+    found = yield from runner.results(_Outcomes, [task(*named) for named in batches])
+    return {
+        question: outcome
+        for (_, batch), answered in zip(batches, found, strict=True)
+        for question, outcome in zip(batch, answered.outcomes, strict=True)
+    }
+
+
 def study_occam(
     model: str, sets: Mapping[str, Sequence[Question]], method: Method, runner: Runner
 ) -> Work[list[SetScore]]:
-    spec = model_spec(model)
-    stamps = weight_stamps(heads_folder(spec))
-    parts = [
-        (name, system, batch)
-        for name in sets
-        for system in method.systems
-        for batch in _batches(sets[name])
-    ]
-
-    def task(name: str, system: str, batch: list[Question]) -> Task[_Outcomes]:
-        requests = [
-            OccamRequest(
-                q.text,
-                spec.name,
-                q.chat,
-                system == "plain",
-                method.max_tokens if q.chat else _RAW_TOKENS,
-            )
-            for q in batch
-        ]
-        determinants = spec.identity, system, system != "plain" and stamps, requests
-        return Task(f"{name}, {system}", determinants, partial(_answered, system, requests))
-
-    found = yield from runner.results(_Outcomes, [task(*part) for part in parts])
-    results: dict[tuple[str, str], list[tuple[Question, Outcome]]] = defaultdict(list)
-    for (name, system, batch), answered in zip(parts, found, strict=True):
-        results[name, system] += zip(batch, answered.outcomes, strict=True)
+    spec, found = model_spec(model), dict[str, dict[Question, Outcome]]()
+    for system in sorted(method.systems, key="plain".__eq__):
+        # A reply in which the switch never fired is the plain model's too.
+        earlier = found.get("occam", {}) if system == "plain" else {}
+        known = {question: outcome for question, outcome in earlier.items() if not outcome.calls}
+        left = {name: [q for q in questions if q not in known] for name, questions in sets.items()}
+        found[system] = known | (yield from _outcomes(spec, system, left, method, runner))
     return [
-        score_set(name, spec.name, system, method.tolerance, pairs)
-        for (name, system), pairs in results.items()
+        score_set(
+            name, spec.name, system, method.tolerance, [(q, found[system][q]) for q in questions]
+        )
+        for name, questions in sets.items()
+        for system in method.systems
     ]

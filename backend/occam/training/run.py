@@ -28,7 +28,7 @@ _READERS = (
 class OccamRecipe:
     corpus: Corpus
     switch_steps: int = 3000
-    decoder_steps: int = 4000
+    decoder_steps: int = 7000
     bare_steps: int = 1000
     """For the decoder that sees bare expressions alone, which only the study uses."""
 
@@ -87,9 +87,10 @@ A switch, and a decoder for a three-layer OccamNet on the last ten numbers. They
 
 **Data.** {corpus.shards * corpus.shard_examples:,} synthetic examples, raw and in chat form, from the model-written templates in
 `backend/occam/training/`, and {corpus.own_shards * corpus.own_examples} of the model's own replies, labelled by a parser of equations.
-No benchmark is used in training, and neither is the wording in `backend/occam/study/held_out.py`.
+No benchmark is used in training, and neither is the wording in `backend/occam/study/`.
 
 **Recipe.** Each layer is standardised. AdamW: {recipe.switch_steps:,} steps for the switch and {recipe.decoder_steps:,} for the decoder, seed {corpus.seed}.
+`{BARE_DECODER}` had {recipe.bare_steps:,} steps, on the examples that are in symbols alone.
 
 **Scores** on examples set aside from training, with {insight.positions:,} due values. These share their templates with
 the training set; `cutaway study occam` measures unseen wording, end to end.
