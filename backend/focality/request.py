@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -64,8 +65,8 @@ class Analysis:
 
     def reread(self, request: FocalityRequest) -> "Analysis | None":
         """The analysis for `request`, if it needs the very same forward passes."""
-        reading = {"metric": request.metric, "sign": request.sign, "roles": request.roles}
-        if replace(self.request, **reading) != request:  # type: ignore[arg-type]
+        settled = attrgetter("prompt", "model", "mask", "adapter")
+        if settled(self.request) != settled(request):
             return None
         prompt = read_prompt(request.prompt, request.roles)
         same = prompt.spans == self.prompt.spans

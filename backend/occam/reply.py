@@ -37,6 +37,9 @@ class Reply:
         self._held: list[int] = []
         """Tokens that spell only part of a character so far."""
         self._call_end: int | None = None
+        given = () if request.plain else self.transcript.numbers()
+        self._number_end = given[0].end if given else None
+        """Of the latest number that was given or computed. The model may not add digits to it."""
 
     @property
     def unread(self) -> list[int]:
@@ -64,13 +67,9 @@ class Reply:
             self.result = replace(self.result, steps=(*self.result.steps, step))
         self.done = ended or self.share_written == 1
 
-    @property
-    def _since_call(self) -> str | None:
-        return None if self._call_end is None else self.transcript.text[self._call_end :]
-
     def _own_token(self, logits: Tensor) -> int:
-        """The likeliest token that does not glue digits onto a computed number."""
-        since = self._since_call
+        """The likeliest token that does not glue digits onto a given or computed number."""
+        since = None if self._number_end is None else self.transcript.text[self._number_end :]
         if since is not None and not _EXTENDS_A_NUMBER.match(since):
             for token in logits.topk(min(_CANDIDATES, len(logits))).indices.tolist():
                 if not _EXTENDS_A_NUMBER.match(since + self.model.tokenizer.decode([token])):
@@ -89,7 +88,7 @@ class Reply:
         request, forced = self.request, self.request.forced.get(len(self.result.steps))
         switch = self.heads.switch(self.heads.standardise(self._states[-1][None])).sigmoid().item()
         # The switch rests until something stands between the last result and the next.
-        rested = self._since_call is None or bool(self._since_call.strip(" .,"))
+        rested = self._call_end is None or bool(self.transcript.text[self._call_end :].strip(" .,"))
         fires = not request.plain and (
             rested and switch >= request.threshold if forced is None else forced != BLOCK
         )
@@ -110,7 +109,8 @@ class Reply:
         ended = last.isalnum() or last in ".,:?!"
         text = " " * (not last.isspace() and (own_token[:1].isspace() or ended)) + number
         self.transcript.add_text(text)
-        self._held, self._call_end = [], len(self.transcript.text)
+        self._held = []
+        self._call_end = self._number_end = len(self.transcript.text)
         return text
 
     def _write_token(self, token: int) -> str:

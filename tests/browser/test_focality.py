@@ -46,7 +46,7 @@ def test_a_typed_prompt_is_drawn_and_its_operator_flips_in_one_click(page, addre
 
 def test_the_heatmap_fills_in_while_the_model_runs(page, address):
     page.goto(f"{address}/focality")
-    type_prompt(page, "Now how much is 31 plus 7? It is ")
+    type_prompt(page, "So what is 31 plus 7? It is ")
     layers = """() => [...document.querySelectorAll('[class*=st-key-filling] .js-plotly-plot')]
         .map(p => [...(p._fullData?.[0].z[0] ?? [])].filter(Number.isFinite).length)"""
     page.wait_for_function(f"({layers})().some(count => 2 < count && count < 30)")
@@ -88,9 +88,9 @@ def test_too_long_a_prompt_gets_a_proposal_with_its_time(page, address):
     page.goto(f"{address}/focality")
     type_prompt(
         page,
-        "On a rainy day in the old town Mia has 3 pens and then buys 4 as well, so now there are:",
+        "On a rainy day in the old town by the sea we count 3 pens plus 4 pens:",
     )
     expect(page.get_by_text("the limit is 12")).to_be_visible()
     page.get_by_role("button", name=re.compile(r"Run this, in about \d+ seconds")).click()
     expect(page.get_by_text("A live run")).to_be_visible()
-    expect(page.locator('.st-key-prompt [data-note="entity"]')).to_have_text(["Mia", "pens"])
+    expect(page.locator('.st-key-prompt [data-note="entity"]')).to_have_text(["pens", "pens"])

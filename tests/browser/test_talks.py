@@ -17,8 +17,9 @@ def test_the_three_tours_run_on_arrow_keys_and_a_clicker(page, address):
     for name, tour in TOURS.items():
         for number, stop in enumerate(tour):
             expect(page.locator(".st-key-tour")).to_contain_text(stop.sentence)
+            expect(page.locator(f".st-key-{MAIN_PICTURE[name]} svg").first).to_be_visible()
+            expect(button(page, "End")).to_be_visible()
             settle(page)
-            expect(page.locator(f".st-key-{MAIN_PICTURE[name]}").first).to_be_visible()
             expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
             if stop.look != "top":
                 expect(page.get_by_role("tablist")).to_be_in_viewport()

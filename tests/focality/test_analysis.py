@@ -247,6 +247,7 @@ def test_changing_the_metric_or_a_role_runs_no_forward_pass(tiny, monkeypatch):
     assert first.reread(second.request).to_json() == second.to_json()
     assert first.reread(replace(request, roles=("0:frozen",))) is None
     assert first.reread(replace(request, mask="_")) is None
+    assert first.reread(replace(request, prompt="a b c d e f =", roles=("5:frozen",))) is None
 
 
 def test_a_costly_run_asks_and_one_past_the_limit_is_refused(smol):

@@ -31,6 +31,7 @@ def reply_to(prompt, **options):
         ("What is 1001 divided by 16?", "62.5625"),
         ("Work out 5000 minus 17. The answer is", "4983"),
         ("Subtract 17 from 5000. The answer is", "4983"),
+        ("what is 123 times 456", "56088"),
         ("3^21 = ", "10460353203"),
         ("sqrt(5329) = ", "73"),
         ("(-2)² =", "4"),

@@ -91,9 +91,9 @@ def study_occam(
 ) -> Work[list[SetScore]]:
     spec, found = model_spec(model), dict[str, dict[Question, Outcome]]()
     for system in sorted(method.systems, key="plain".__eq__):
-        # A reply in which the switch never fired is the plain model's too.
+        # A chat reply in which the switch never fired is the plain model's too.
         earlier = found.get("occam", {}) if system == "plain" else {}
-        known = {question: outcome for question, outcome in earlier.items() if not outcome.calls}
+        known = {q: outcome for q, outcome in earlier.items() if q.chat and not outcome.calls}
         left = {name: [q for q in questions if q not in known] for name, questions in sets.items()}
         found[system] = known | (yield from _outcomes(spec, system, left, method, runner))
     return [

@@ -9,7 +9,7 @@ from fractions import Fraction
 from ..checking import parse
 from ..expression import Apply, Expression, apply
 from ..primitives import PRIMITIVES, written
-from . import asking, scenes, stories, wording
+from . import asking, freehand, scenes, stories, wording
 from .wording import pick, varied
 
 _SHARES = {"+": 6, "−": 8, "×": 6, "÷": 6, "^": 5, "log": 2, "tan": 1}
@@ -233,3 +233,25 @@ def hard_story(rng: random.Random) -> Problem:
         decimal = f"{rng.uniform(1, 10 ** rng.randint(1, 4)):.{rng.randint(1, 3)}f}"
         template = template.replace(f"{{{name}}}", decimal)
     return story(rng, [template], ())
+
+
+def _freehand_question(rng: random.Random) -> Problem:
+    problem = one_operation(rng, freehand.QUESTIONS)
+    text = problem.text.replace(" ,", ",")
+    text += rng.choice(("?", "?", "??", " ?", " =", ".")) * (text[-1].isdigit() or text[-1] == ")")
+    asks = text[-1] in ".?!"
+    if rng.random() < 0.25:
+        text = f"{rng.choice(freehand.OPENERS)} {text}"
+    if asks and rng.random() < 0.2:
+        text = f"{text} {rng.choice(freehand.CLOSERS)}"
+    (text,) = rng.choices((text, sentence_case(text), text.lower(), text.upper()), (9, 6, 4, 1))
+    return Problem(text, problem.expression, asks, stated=not asks)
+
+
+def freehand_problem(rng: random.Random) -> Problem:
+    if rng.random() < 0.55:
+        return _freehand_question(rng)
+    pools = rng.choices(
+        (freehand.DISTRACTIONS, stories.DISTRACTIONS), (3, 1), k=rng.choice((0, 1, 1, 2, 2))
+    )
+    return story(rng, freehand.STORIES, [pick(rng, pool) for pool in pools])

@@ -19,18 +19,19 @@ from ..request import OccamRequest
 from . import wording
 from .examples import Example, own_example, question, random_example, worked_example
 from .features import features
-from .problems import hard_story, story_problem, symbolic_problem, worded_problem
+from .problems import freehand_problem, hard_story, story_problem, symbolic_problem, worded_problem
 
 _DATA_VERSION = 2
 """Raise this when the examples change, so that old shards are not reused."""
 _ROW_INDICES = ("off", "due", "anchors")
-_KINDS = (symbolic_problem, story_problem, worded_problem, symbolic_problem, story_problem)
+_KINDS = (symbolic_problem, story_problem, worded_problem, symbolic_problem, story_problem) * 6
+"""Of the first shards. All later ones are freehand."""
 
 
 @dataclass(frozen=True)
 class Corpus:
-    shards: int = 30
-    """Of synthetic examples, whose kinds take turns."""
+    shards: int = 37
+    """Of synthetic examples, of the kinds in `_KINDS`."""
     shard_examples: int = 500
     own_examples: int = 48
     seed: int = 0
@@ -38,11 +39,11 @@ class Corpus:
     @property
     def own_shards(self) -> int:
         """Of the model's own replies: worked solutions, and between them small talk and sums."""
-        return max(self.shards // 5, 2)
+        return min(max(self.shards // 5, 2), 6)
 
 
 def _synthetic(index: int, count: int, rng: random.Random) -> list[Example]:
-    draw = _KINDS[index % len(_KINDS)]
+    draw = _KINDS[index] if index < len(_KINDS) else freehand_problem
     worked = [worked_example(rng) for _ in range(count // 16 * (draw is worded_problem))]
     return [random_example(rng, draw) for _ in range(count)] + worked
 
