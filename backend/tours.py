@@ -18,7 +18,8 @@ class Stop:
 
 
 _SUM, _REPLY = examples.FOCALITY, examples.OCCAM
-_WEAK = replace(_SUM, model=model_spec("gpt2").name)
+_WEAK = replace(_SUM, prompt="How much is 2 plus 4? Answer:", model=model_spec("gpt2").name)
+"""With no last space, since GPT-2 joins it to the number."""
 _STORY = replace(
     _REPLY,
     prompt="In 1932, 100 planets were discovered and in 1933, another 200 were found. How many is that?",

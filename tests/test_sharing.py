@@ -34,7 +34,7 @@ def test_bars_keep_their_words_and_points_their_intervals():
     bars = exports.table(Exhibit("", "", details.shapley_by_word(analysis, 5)))
     assert bars["Word"].tolist() == [word.text for word in analysis.prompt.variables]
     points = json.loads(
-        exports.as_json(Exhibit("", "", maze_figures.experiment(study, "solving")), examples.MAZE)
+        exports.as_json(Exhibit("", "", maze_figures.experiment(study, "solving")), {})
     )
     assert sorted(row["low"] for row in points["rows"]) == pytest.approx(
         sorted(s.low for s in study.scores if s.experiment == "solving")
@@ -67,6 +67,7 @@ def test_the_python_shown_reproduces_the_view(asked, run):
 
 def test_after_prepare_the_tours_run_offline_and_say_what_is_true(monkeypatch):
     monkeypatch.setattr(catalogue, "BUILT_IN", catalogue.BUILT_IN[::2])
+    monkeypatch.setattr(examples, "FOCALITY_PROMPTS", {})
     assert main(["prepare"]) == 0
     results.cache_clear()
     monkeypatch.delattr(download, "snapshot_download")

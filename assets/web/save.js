@@ -13,7 +13,7 @@ function element(name, attributes, ...children) {
 // A Plotly figure is several SVGs on top of each other. Coloured text is HTML, and needs its styles.
 function standalone(container, css) {
   const layers = [...container.querySelectorAll("svg.main-svg, svg.maze")];
-  const source = layers[0] ?? container.querySelector(".chips");
+  const source = layers[0] ?? container.querySelector(".chips, table");
   const box = source.getBoundingClientRect();
   const size = { width: Math.ceil(box.width), height: Math.ceil(Math.max(box.height, layers.length ? 0 : source.scrollHeight)) };
   const { color, fontFamily, backgroundColor } = getComputedStyle(document.querySelector(".stApp"));

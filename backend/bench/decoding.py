@@ -34,7 +34,7 @@ def occam() -> Iterator[Race]:
         return model.tokenizer.decode(written[0, len(ids) :], skip_special_tokens=True)
 
     ours, theirs, reply, expected = raced(
-        lambda: finish(generate_batch(model, [Reply(model, heads, _PROSE)]))[0].reply, generated, 5
+        lambda: finish(generate_batch(model, [Reply(model, heads, _PROSE)]))[0].reply, generated, 3
     )
     tokens = len(model.tokenize(reply).input_ids)
     yield Race(

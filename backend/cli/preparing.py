@@ -3,7 +3,8 @@
 import argparse
 from typing import Any
 
-from .. import focality, maze, occam
+from .. import examples, focality, maze, occam
+from ..focality.variables import flipped
 from ..occam.request import models_with_heads
 from ..runtime.catalogue import ModelSpec, offered_models
 from ..runtime.download import ADAPTER_FILES, model_folder
@@ -35,12 +36,15 @@ def _prepare(arguments: argparse.Namespace) -> int:
         for request in dict.fromkeys(filter(None, shown)):
             with_progress(_runs(request))
         tell(f"The {name} tour is ready")
+    flip = focality.FocalityRequest(flipped(examples.FOCALITY.prompt) or "")
+    for request in (*examples.FOCALITY_PROMPTS.values(), flip):
+        with_progress(_runs(request))
     print("Cutaway now works with the network off. Start it with: cutaway serve")
     return 0
 
 
 def add_commands(commands: Any) -> None:
-    purpose = "download every model on offer, and run the tours into the cache"
+    purpose = "download every model on offer, and run the tours and examples into the cache"
     parser = commands.add_parser("prepare", help=purpose, description=purpose)
     parser.add_argument("--model", action="append", default=[], help="prepare this model too")
     parser.set_defaults(command=_prepare)

@@ -63,6 +63,11 @@ class Analysis:
     mask: Token
     measurement: Measurement
 
+    @property
+    def passes(self) -> tuple[object, ...]:
+        """What fixes the forward passes."""
+        return self.request.model, self.request.adapter, self.tokens, self.mask
+
     def reread(self, request: FocalityRequest) -> "Analysis | None":
         """The analysis for `request`, if it needs the very same forward passes."""
         settled = attrgetter("prompt", "model", "mask", "adapter")

@@ -148,7 +148,7 @@ def switch_trace(generation: Generation, selected: int) -> go.Figure:
             "symbol": ["diamond" if step.call else "circle" for step in steps],
             "size": [12 if step.call else 5 for step in steps],
         },
-        text=[escape(repr(shortened(step.text))) for step in steps],
+        text=[escape(repr(shortened(step.text)), quote=False) for step in steps],
         hovertemplate="%{text}: %{y:.1%}<extra></extra>",
     )
     figure = titled(go.Figure(trace), "When does the switch fire?", 190, "Step", "Switch")

@@ -23,9 +23,10 @@ def _connected(address: str) -> Any:
         raise InputError("--ray needs Ray. Install Cutaway with its extra: '.[ray]'.") from error
     try:
         ray.init(address, ignore_reinit_error=True, logging_level=logging.WARNING)
-    except (ConnectionError, ValueError) as error:
+    except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
         raise InputError(
-            f"No Ray cluster answers at {address}. Start one with: ray start --head"
+            f"The Ray cluster at {address} cannot be used: {str(error).strip()[:200]} Check that it "
+            "is running, and that this machine has its token."
         ) from error
     return ray
 

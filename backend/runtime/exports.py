@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import plotly.graph_objects as go
 
-from .records import to_fields
 from .settings import ASSETS
 
 if TYPE_CHECKING:
@@ -72,9 +71,16 @@ def table(exhibit: Exhibit) -> "pd.DataFrame":
     return pd.DataFrame([row for trace in traces for row in _trace_rows(trace, figure.layout)])
 
 
-def as_json(exhibit: Exhibit, request: object) -> str:
+def tabulated(key: str, title: str, rows: Rows) -> Exhibit:
+    return Exhibit(
+        key, title, table(Exhibit(key, title, "", rows=rows)).to_html(index=False), rows=rows
+    )
+
+
+def as_json(exhibit: Exhibit, view: Mapping[str, str]) -> str:
+    """`view` is the page's link."""
     rows = json.loads(table(exhibit).to_json(orient="records", double_precision=15))
-    about = {"format": EXPORT_FORMAT, "request": to_fields(request), "figure": exhibit.title}
+    about = {"format": EXPORT_FORMAT, "view": dict(view), "figure": exhibit.title}
     return json.dumps(about | {"rows": rows}, indent=1)
 
 

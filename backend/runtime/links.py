@@ -25,7 +25,7 @@ def to_link(*parts: object) -> dict[str, str]:
 def from_link(example: T, parameters: Mapping[str, str]) -> tuple[T | None, dict[str, str]]:
     """All that can be read of the part of a link that is like `example`, and why the rest cannot.
 
-    It is None if the link has no such part. `example` gives the first field where the link cannot.
+    It is None if the link has no such part. It is `example` if its first field cannot be read.
     """
     kind, names = type(example), field_names(example)
     given = {name: parameters[name] for name in names if name in parameters}
@@ -42,5 +42,9 @@ def from_link(example: T, parameters: Mapping[str, str]) -> tuple[T | None, dict
             from_fields(kind, kept | {name: value})
             kept[name] = value
         except InputError as error:
+            if name == names[0] and not hasattr(
+                kind, name
+            ):  # The rest is about this, which has no default.
+                return example, {name: str(error)}
             ignored[name] = str(error)
     return from_fields(kind, kept), ignored

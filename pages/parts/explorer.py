@@ -21,7 +21,7 @@ def _tour(name: str, view: View[Any]) -> None:
     number, names, count = view["tour"], list(TOURS), len(view.tour)
     following = names[names.index(name) + 1 :][:1]
     if number > count and following:
-        view.select(tour=0)
+        view.end_tour()
         staged = {"tour": "1", "present": str(view["present"]).lower()}
         st.switch_page(f"pages/{following[0]}.py", query_params=staged)
     if not 1 <= number <= count:
@@ -44,7 +44,7 @@ def _tour(name: str, view: View[Any]) -> None:
     with st.container(key="tour", horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{number}/{count}** {literal(stop.sentence)}", width="stretch")
         arrows("Left", "Right")
-        st.button("End", on_click=view.go_to, args=(0,))
+        st.button("End", on_click=view.end_tour)
     with st.container(key="clicker"):
         arrows("PageUp", "PageDown")
         component("scroll", {"stop": number, "look": stop.look}, "scroller")

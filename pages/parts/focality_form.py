@@ -1,6 +1,7 @@
 """The focality page's form, and getting the analysis that it asks for."""
 
 import math
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -127,6 +128,7 @@ def analysis_for(view: FocalityView, request: FocalityRequest, slot: str) -> Ana
     )
 
     def draw(so_far: Analysis) -> None:
+        so_far = replace(so_far, request=request)
         with st.container():
             st.html(words.prompt_html(so_far.prompt, so_far.measurement.answer))
             figures = heatmaps.by_type(so_far), heatmaps.by_order(so_far)
@@ -138,16 +140,13 @@ def analysis_for(view: FocalityView, request: FocalityRequest, slot: str) -> Ana
     seconds = expected_seconds(
         request.model, _PASSES_A_SUBSET * 2 ** len(prompt.variables), tokens=12
     )
+    asked = replace(request, metric="cosine", sign="absolute")  # Every reading shares one run.
     try:
-        return run(
-            slot,
-            request.model,
-            (request, ask_above),
-            analyse(request, ask_above=ask_above),
-            draw,
-            seconds,
-        )
+        found = run(slot, request.model, asked, analyse(asked, ask_above=ask_above), draw, seconds)
+        return replace(found, request=request)
     except CostlyError as error:
+        if view.can_undo:  # It joined the run of someone who has yet to agree.
+            st.rerun()
         st.info(str(error), icon=":material/hourglass:")
         st.button("Run it", type="primary", on_click=view.change)
         return st.stop()

@@ -124,5 +124,9 @@ def show(view: FocalityView, analysis: Analysis) -> None:
                 "Pinned. Now change the prompt or the model to compare.", icon=":material/keep:"
             )
         _alone(view, analysis)
+    if heatmaps.dangling_space(analysis):
+        st.caption(
+            "This model joins a space to the number after it, so a last lone space misleads it. End on : or = instead."
+        )
     stored = analysis.measurement is examples.stored(Analysis).measurement
     provenance(request.model_label, analysis.measurement.device, stored)

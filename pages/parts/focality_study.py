@@ -7,7 +7,7 @@ from backend.focality.study import figures
 from backend.focality.study.findings import FOLDER, STRONG, load_findings, load_lora
 
 from .focality_form import FocalityView
-from .frame import chart, question
+from .frame import chart, table
 
 
 def _profiles(view: FocalityView) -> None:
@@ -16,8 +16,7 @@ def _profiles(view: FocalityView) -> None:
         f"Stored results of `cutaway study focality`: {findings.sweeps[0].prompts} prompts for each model and kind, "
         "with 95% intervals over prompts. The late layers are the last third."
     )
-    question("Which of the paper's claims hold here?")
-    st.table(figures.claims_table(findings))
+    table("Which of the paper's claims hold here?", figures.claims_table(findings), "claims")
     st.caption(
         f"A claim holds if its interval clears zero. A model is strong if it gets {STRONG:.0%} of the one-operator "
         "prompts right. Where noise alone gives a claim, its holding says little about the model."
@@ -38,8 +37,11 @@ def _profiles(view: FocalityView) -> None:
     for group in range(len(TYPES if matched else figures.GROUP_NAMES)):
         with columns[group % 2]:
             chart(figures.profile(findings, kind, group, matched), f"study-profile-{group}")
-    question("Do the roles matter, beyond the size of the set?")
-    st.table(figures.shuffle_table(findings, kind))
+    table(
+        "Do the roles matter, beyond the size of the set?",
+        figures.shuffle_table(findings, kind),
+        "shuffles",
+    )
     st.caption(
         "Late order-matched focality, against 999 shuffles of each prompt's roles, under which it averages 1. "
         "A role also has its usual place in a prompt, and this test cannot tell the two apart."
@@ -57,7 +59,7 @@ def _lora(kind: str) -> None:
             "lora-focality",
             f"On the prompts with {kind}, at each LoRA checkpoint.",
         )
-    st.table(figures.lora_table(lora))
+    table("Do the paper's LoRA claims hold?", figures.lora_table(lora), "lora-claims")
 
 
 def show(view: FocalityView) -> None:

@@ -112,7 +112,7 @@ def _heads(view: FocalityView, analysis: Analysis) -> None:
         )
     request = analysis.request
     pattern = run(
-        "patterns", request.model, (request, layer), attend(analysis, layer - 1)
+        "patterns", request.model, (analysis.passes, layer), attend(analysis, layer - 1)
     ).attention[head]
     chart(
         details.attention(analysis, pattern),
@@ -166,7 +166,9 @@ def _by_hand(view: FocalityView, analysis: Analysis) -> None:
         "masking",
         on_pick=lambda word: view.select(masked=view["masked"] ^ 1 << int(word)),
     )
-    found = run("masked", request.model, (request, masked), run_masked(analysis, whole ^ masked))
+    found = run(
+        "masked", request.model, (analysis.passes, masked), run_masked(analysis, whole ^ masked)
+    )
     left, right = st.columns(2)
     with left:
         chart(

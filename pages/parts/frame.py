@@ -11,7 +11,7 @@ import streamlit as st
 
 from backend.runtime.device import unused_gpu_warning
 from backend.runtime.errors import CutawayError
-from backend.runtime.exports import Exhibit, Rows
+from backend.runtime.exports import Exhibit, Rows, tabulated
 from backend.runtime.settings import ASSETS
 
 PAGES = {
@@ -104,6 +104,12 @@ def chart(
     exhibits().append(Exhibit(key, figure.layout.title.text, figure, reading, rows))
     if reading:
         st.caption(literal(reading))
+
+
+def table(title: str, rows: Rows, key: str) -> None:
+    question(title)
+    st.container(key=key).table(list(rows))
+    exhibits().append(tabulated(key, title, rows))
 
 
 def provenance(model: str, device: str, stored: bool) -> None:

@@ -5,7 +5,7 @@ import streamlit as st
 from backend.maze import figures
 from backend.maze.scores import load_study
 
-from .frame import chart, question
+from .frame import chart, table
 
 
 def show() -> None:
@@ -20,10 +20,8 @@ def show() -> None:
             name.replace(" ", "-"),
             figures.experiment_reading(study, name),
         )
-    question("Does this agree with the paper?")
-    st.table(
-        [{"The paper": f.paper, "Here": f.here, "Verdict": f.verdict} for f in study.findings()]
-    )
+    rows = [{"The paper": f.paper, "Here": f.here, "Verdict": f.verdict} for f in study.findings()]
+    table("Does this agree with the paper?", rows, "findings")
     st.caption(
         "The paper's 35% is taken from a summary of it. Its models are about 40 times larger."
     )

@@ -7,7 +7,7 @@ from backend.occam.insight import load_insight
 from backend.occam.study import figures as study_figures
 from backend.occam.study.scores import load_study
 
-from .frame import chart, question
+from .frame import chart, table
 
 
 def heads(model: str) -> None:
@@ -21,8 +21,8 @@ def heads(model: str) -> None:
         )
     with right:
         chart(figures.decodability(insight), "decodability", figures.decodability_reading(insight))
-    question("How good are the heads on examples set aside from training?")
-    st.table([{"Measure": name, "Share": f"{share:.1%}"} for name, share in insight.scores.items()])
+    rows = [{"Measure": name, "Share": f"{share:.1%}"} for name, share in insight.scores.items()]
+    table("How good are the heads on examples set aside from training?", rows, "head-scores")
     st.caption(
         f"Stored from training, on {insight.positions:,} due values that share its templates."
     )
@@ -53,8 +53,11 @@ def study(model: str) -> None:
             "digits",
             "All the single operations, by the length of their operands.",
         )
-    question("Are the errors in the arithmetic, or in the reasoning?")
-    st.dataframe(study_figures.table(scores), hide_index=True)
+    table(
+        "Are the errors in the arithmetic, or in the reasoning?",
+        study_figures.table(scores),
+        "errors",
+    )
     st.caption(
         "A wrong answer is an error of arithmetic if the independent check finds a wrong equation in its reply."
     )

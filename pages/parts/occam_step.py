@@ -18,7 +18,7 @@ _SECONDS_A_STEP = 0.7
 
 def select(view: View[OccamRequest], index: int, playing: bool = False) -> None:
     view.select(step=index)
-    st.session_state["playing"] = playing
+    st.session_state["playing"] = (view["prompt"], view["tour"]) if playing else None
 
 
 def selected(view: View[OccamRequest], generation: Generation) -> int:
@@ -26,7 +26,7 @@ def selected(view: View[OccamRequest], generation: Generation) -> int:
 
 
 def _playing(view: View[OccamRequest]) -> bool:
-    return st.session_state.get("playing", False) and view["step"] >= 0
+    return st.session_state.get("playing") == (view["prompt"], view["tour"]) and view["step"] >= 0
 
 
 def play_on(view: View[OccamRequest], generation: Generation) -> None:

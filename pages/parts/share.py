@@ -16,7 +16,7 @@ from .view import View
 _IMAGE_BUTTONS = '<div class="saving"><button>PNG</button><button>SVG</button></div>'
 
 
-def _figure(request: object) -> None:
+def _figure(link: dict[str, str]) -> None:
     shown = {exhibit.key: exhibit for exhibit in exhibits()}
     exhibit = shown[st.selectbox("Figure", list(shown), format_func=lambda key: shown[key].title)]
     images, data = st.columns(2, vertical_alignment="center")
@@ -26,7 +26,7 @@ def _figure(request: object) -> None:
         )
     writers: dict[str, Callable[[], str | bytes]] = {
         "CSV": lambda: as_csv(exports.table(exhibit)).encode("utf-8-sig"),
-        "JSON": lambda: exports.as_json(exhibit, request),
+        "JSON": lambda: exports.as_json(exhibit, link),
     }
     with data.container(horizontal=True):
         for form, write in writers.items():
@@ -37,10 +37,11 @@ def panel(title: str, view: View[Any]) -> None:
     if view.current is None or not exhibits():
         st.write("There is nothing to share until this page has a result.")
         return
-    python, shown = python_for(view.current), exhibits()
+    link, shown = st.query_params.to_dict(), exhibits()
+    python = python_for(view.current, view["pinned"] if "pinned" in link else None)
     st.caption("This link opens the same view. It is also in the address bar.")
-    st.code(f"{st.context.url}?{urlencode(st.query_params.to_dict())}", language=None, width=440)
-    _figure(view.current)
+    st.code(f"{st.context.url}?{urlencode(link)}", language=None, width=440)
+    _figure(link)
     st.download_button(
         "This view as one HTML file",
         lambda: exports.as_html(f"Cutaway: {title}", shown, python),

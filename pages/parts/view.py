@@ -1,6 +1,7 @@
 """A page's request and selection: edited by widgets, kept across pages, and mirrored in the link."""
 
 import math
+import re
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,6 +22,8 @@ R = TypeVar("R")
 
 _UNDO_DEPTH = 200
 _LAG_SECONDS = 5
+_TRACKING = re.compile(r"v$|utm_|.*clid$")
+"""Link parameters that are no field, and no damage either."""
 
 
 class View(Generic[R]):
@@ -44,19 +47,24 @@ class View(Generic[R]):
     def _open(self, link: dict[str, str]) -> None:
         self._state["link"] = link
         try:
-            (request, ignored), (selection, unread) = (
-                from_link(part, link) for part in (self._example, self._unselected)
-            )
+            request, ignored = from_link(self._example, link)
+            selection, unread = from_link(self._unselected, link)
         except InputError as error:
             self._state["fault"] = f"This link cannot be opened. {error}"
             return
-        if request or selection:
-            self._state["fields"] |= fields_of(request or self._example) | fields_of(
+        if selection and selection.tour and not request:
+            self.select(present=selection.present)
+            self.go_to(selection.tour)
+        elif request or selection:
+            self._state["fields"] = fields_of(request or self._example) | fields_of(
                 selection or self._unselected
             )
-        if not request and self["tour"]:
-            self.go_to(self["tour"])
-        self._state["ignored"] = ignored | unread
+        foreign = (
+            name for name in link if name not in self._state["fields"] and not _TRACKING.match(name)
+        )
+        self._state["ignored"] = (
+            ignored | unread | dict.fromkeys(foreign, "This page has no such field.")
+        )
 
     def __getitem__(self, field: str) -> Any:
         return self._state["fields"][field]
@@ -77,9 +85,17 @@ class View(Generic[R]):
         """Show a stop of the tour. Past either end, the view stays as it is."""
         if not 1 <= number <= len(self.tour):
             return self.select(tour=number)
+        if not 1 <= self["tour"] <= len(self.tour):
+            self._state["before the tour"] = self._state["fields"]
         stop, staged = self.tour[number - 1], {"tour": number, "present": self["present"]}
         return self.change(
             **fields_of(stop.request), **fields_of(self._unselected) | {**stop.selection} | staged
+        )
+
+    def end_tour(self) -> None:
+        """Give back the view that the tour replaced."""
+        self.change(
+            **self._state.pop("before the tour", {}) | {"tour": 0, "present": self["present"]}
         )
 
     @property
@@ -134,7 +150,7 @@ class View(Generic[R]):
                 field == next(iter(fields_of(self._example)))
             )
             st.warning(
-                literal(f"This link's “{field}” was ignored. {reason}{instead}"),
+                literal(f"This link's “{field[:40]}” was ignored. {reason}{instead}"),
                 icon=":material/link_off:",
             )
 

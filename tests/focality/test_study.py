@@ -39,8 +39,9 @@ def worked_out(node):
     return OPERATORS[type(node.op)](worked_out(node.left), worked_out(node.right))
 
 
-def test_every_swept_prompt_has_the_answer_that_pythons_grammar_gives():
-    for case in swept_cases(100, operands=range(13), templates=["{symbols}"]):
+@pytest.mark.parametrize("operands", [range(13), range(10, 100)])
+def test_every_swept_prompt_has_the_answer_that_pythons_grammar_gives(operands):
+    for case in swept_cases(100, operands=operands, templates=["{symbols}"]):
         assert worked_out(ast.parse(case.prompt, mode="eval").body) == case.answer
 
 
@@ -101,9 +102,9 @@ def test_a_file_of_prompts_gives_a_tidy_table_and_a_rerun_does_only_what_is_miss
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        (["--template", "{sum} ="], "may hold only"),
+        (["--template", "{sum} ="], "must hold"),
         (["--operands", "5", "2"], "from 5 to 2"),
-        (["--operands", "0", "0"], "Widen"),
+        (["--template", "Work it out:"], "must hold"),
     ],
 )
 def test_a_bad_sweep_names_its_cause(options, cause, capsys):

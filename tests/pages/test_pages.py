@@ -146,3 +146,10 @@ def test_every_occam_tab_draws(tab):
     app = opened("occam", tab=tab)
     assert not app.error
     assert len(app.get("plotly_chart")) >= 2
+
+
+def test_ending_a_tour_gives_back_the_view_that_it_replaced():
+    app = opened("focality", **to_link(examples.FOCALITY) | {"metric": "mse", "modle": "gpt2"})
+    assert "“modle” was ignored" in app.warning[0].value
+    assert labelled(app.button, "Tour").click().run().radio[0].value == "cosine"
+    assert labelled(app.button, "End").click().run().radio[0].value == "mse"

@@ -1,6 +1,7 @@
 """Studies on a real Ray cluster, bound to loopback."""
 
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -32,6 +33,8 @@ def address():
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
     ):
         patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # This makes Ray stay on loopback.
+        patch.setenv("RAY_AUTH_MODE", "token")
+        patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
         patch.setenv("CUTAWAY_CACHE", folder)
         options = f"--head --block --node-ip-address 127.0.0.1 --port {port} --temp-dir {folder}"
         options += " --num-cpus 2 --num-gpus 0"

@@ -21,7 +21,8 @@ _ROLE_MARKERS = {"operand": "circle", "operator": "diamond", "entity": "square",
 def _labels(texts: Sequence[str]) -> dict[str, object]:
     """An axis of words, which may repeat."""
     shown = [
-        escape(text if len(text) < 16 else text[:14] + "…").replace(" ", "␣") for text in texts
+        escape(text if len(text) < 16 else text[:14] + "…", quote=False).replace(" ", "␣")
+        for text in texts
     ]
     return {
         "tickvals": list(range(len(texts))),

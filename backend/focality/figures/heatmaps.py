@@ -1,5 +1,6 @@
 """Focality as heatmaps: by type, by order, by head, and one analysis against another."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -133,11 +134,11 @@ def by_head(analysis: Analysis, group: int, kind: HeadValue) -> go.Figure:
 
 
 def aligned_difference(values: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """`values` − `other`, [layer, group], over the groups they share. Layers pair up by relative depth."""
+    """|values| − |other|, [layer, group], over the groups they share. Layers pair up by relative depth."""
     nearest = np.ceil(np.linspace(0, len(other) - 1, len(values)) - 0.5).astype(int)
     nearest[1:] = np.maximum(nearest[1:], 1)
     shared = min(values.shape[1], other.shape[1])
-    return values[:, :shared] - other[nearest, :shared]
+    return np.abs(values[:, :shared]) - np.abs(other[nearest, :shared])
 
 
 def difference(analysis: Analysis, pinned: Analysis, orders: bool) -> go.Figure:
@@ -166,6 +167,12 @@ def empty_types(analysis: Analysis) -> str:
     pairs = zip(TYPE_NAMES, analysis.type_members, strict=True)
     empty = [name.lower() for name, members in pairs if not members.any()]
     return f" This prompt has no {' or '.join(empty)} interactions." if empty else ""
+
+
+def dangling_space(analysis: Analysis) -> bool:
+    """Whether the prompt ends on a lone space, in a tokenizer that starts its numbers with one."""
+    texts = [token.text for token in analysis.tokens]
+    return texts[-1] == " " and any(re.match(r" \d", text) for text in texts)
 
 
 def type_reading(analysis: Analysis) -> str:
@@ -202,7 +209,7 @@ def matched_reading(analysis: Analysis) -> str:
 
 def difference_reading(analysis: Analysis, pinned: Analysis) -> str:
     gap = aligned_difference(analysis.by_type, pinned.by_type)
-    text = "Orange is higher in the current run."
+    text = "Orange is stronger in the current run."
     if len(analysis.values) != len(pinned.values):
         text += " Layers are paired by relative depth."
     if (group := _leader(gap)) is not None:

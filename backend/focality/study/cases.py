@@ -2,6 +2,7 @@
 
 import operator
 import random
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -31,6 +32,7 @@ _FRAMES: dict[str, dict[str, tuple[str, ...]]] = {
 """With the roles that make a phrase one variable."""
 _SHAPES = ("{} {} {} {} {}", "({} {} {}) {} {}", "{} {} ({} {} {})")
 _TRIES = 2000
+_SLOT = re.compile(r"\{(?:words|symbols|noun)\}")
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,11 @@ def _value(shape: str, signs: Sequence[str], operands: Sequence[int]) -> Fractio
 
 def _filled(
     rng: random.Random, shape: str, signs: Sequence[str], span: range
-) -> tuple[dict[str, str], int]:
-    """An expression's wordings, with operands that give a whole answer that is not negative."""
+) -> tuple[dict[str, str], int] | None:
+    """An expression's wordings, with operands that give a whole answer that is not negative.
+
+    None if `span` seems to have no such operands.
+    """
     for _ in range(_TRIES):
         operands = rng.choices(span, k=len(signs) + 1)
         try:
@@ -75,9 +80,7 @@ def _filled(
         if value.denominator == 1 and value >= 0:
             break
     else:
-        raise InputError(
-            f"No operands from {span[0]} to {span[-1]} give a whole answer. Widen the range."
-        )
+        return None
 
     def spelled(names: Sequence[str]) -> str:
         pairs = zip(names, operands[1:], strict=True)
@@ -85,9 +88,8 @@ def _filled(
 
     words = spelled([_OPERATIONS[sign][1] for sign in signs])
     noun = f"{_OPERATIONS[signs[0]][2]} {operands[0]} and {operands[1]}"
-    return {"symbols": spelled(signs), "words": words, "noun": words if signs[1:] else noun}, int(
-        value
-    )
+    wordings = {"symbols": spelled(signs), "words": words, "noun": words if signs[1:] else noun}
+    return wordings, int(value)
 
 
 def endless_cases(
@@ -100,15 +102,16 @@ def endless_cases(
     if kind == TWO:
         forms = [(shape, signs) for signs in product(_OPERATIONS, repeat=2) for shape in _SHAPES]
         rng.shuffle(forms)
+    for template in templates:
+        others = _SLOT.sub("", template)
+        if others == template or "{" in others or "}" in others:
+            raise InputError(
+                f"The template {template[:60]!r} must hold {{words}}, {{symbols}} or {{noun}}, and no other braces."
+            )
     for index in count():
         frame, roles = frames[(index // 4 + index // 48) % len(frames)]
-        wordings, value = _filled(rng, *forms[index % len(forms)], operands)
-        try:
-            yield Case(kind, frame.format(**wordings), value, roles, verbatim=bool(templates))
-        except (LookupError, ValueError, AttributeError) as error:
-            raise InputError(
-                f"The template {frame[:60]!r} may hold only {{words}}, {{symbols}} or {{noun}}."
-            ) from error
+        if filled := _filled(rng, *forms[index % len(forms)], operands):
+            yield Case(kind, frame.format(**filled[0]), filled[1], roles, verbatim=bool(templates))
 
 
 def swept_cases(

@@ -113,7 +113,7 @@ CLAIMS = (
         lambda a: _outweighs(a, "operand", "background"),
     ),
     Claim(
-        "Skewness stays within 0.033",
+        "Skewness, averaged over layers, is within 0.033",
         "all",
         ONE,
         lambda a: _PAPERS_SKEWNESS - abs(a.skewness[1:].mean()),

@@ -60,6 +60,11 @@ def study_focality(
     models: Sequence[tuple[str, str]], cases: Sequence[Case], runner: Runner, out: Path
 ) -> Work[Findings]:
     """Writes `table.csv.gz` and `findings.json` into `out`."""
+    labels = [model_spec(*model).label for model in models]
+    if repeated := [label for label in labels if labels.count(label) > 1]:
+        raise InputError(
+            f"Two models would both be called {repeated[0]}. Rename a folder, or study them apart."
+        )
     results = yield from analysed(models, cases, runner)
     yield Progress("Summing up")
     write_table(tidy_table([result for found in results for result in found]), out / "table.csv.gz")
