@@ -61,6 +61,7 @@ TOURS = {
         Stop(
             "Nothing reads the + or the ×: a small network looks at the model's hidden state and picks the orange path, skipping the year.",
             _REPLY,
+            look="tab",
         ),
         Stop(
             "A learned switch decides at every token whether a number is due, and here, one step later, it stays off.",
@@ -69,7 +70,7 @@ TOURS = {
         ),
         Stop(
             "Block the switch, and the model is back to guessing.",
-            _REPLY.overriding(0, 0),
+            _REPLY.overriding(0, 0).overriding(1, 0),
             {"step": 0},
         ),
         Stop(

@@ -107,7 +107,7 @@ def _compared(view: FocalityView, analysis: Analysis, pinned: Analysis) -> None:
 def show(view: FocalityView, analysis: Analysis) -> None:
     request = analysis.request
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=True):
-        with st.container(width="stretch"):
+        with st.container(width="stretch", key="words"):
             _prompt(analysis, "prompt", "The prompt and its variables")
         _buttons(view, analysis)
     pinned = None

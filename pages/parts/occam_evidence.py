@@ -47,6 +47,10 @@ def study(model: str) -> None:
                 group,
                 study_figures.accuracy_reading(scores, group),
             )
+    st.caption(
+        "The blind sets were written apart from the training text, and are the better guide to what "
+        "an audience will get. The other held-out sets share its author."
+    )
     if study_figures.in_group(scores, "arithmetic"):
         chart(
             study_figures.by_digits(scores),
