@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -56,6 +57,6 @@ print("torch" in sys.modules)
 
 def test_the_backend_never_imports_streamlit_and_maze_training_needs_no_transformerlens():
     sources = [path.read_text("utf-8") for path in (ROOT / "backend").rglob("*.py")]
-    assert not any("import streamlit" in text or "from streamlit" in text for text in sources)
+    assert not any(re.search(r"(?m)^\s*(import|from) streamlit", text) for text in sources)
     code = "import sys, backend.maze.training.run, backend.maze.study; print('transformer_lens' in sys.modules)"
     assert python(code).strip() == "False"
