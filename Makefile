@@ -1,14 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint wheel-check browser
+.PHONY: run test test-in-browser test-outside-browser lint wheel-check browser
 
 # Streamlit's options go in ARGS: make run ARGS="--server.port 8600"
 run: .venv/installed
 	$(BIN)/python -m backend serve $(ARGS)
 
+# The two halves run side by side, on a thread each. For some tests alone, call pytest itself.
 test: .venv/installed-for-tests browser
-	$(BIN)/python -m pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(MAKE) -j2 --no-print-directory test-in-browser test-outside-browser
+
+test-in-browser:
+	$(BIN)/python -m pytest -q tests/browser
+
+test-outside-browser:
+	$(BIN)/python -m pytest -q --ignore tests/browser
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

@@ -13,7 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from backend.runtime.settings import ROOT
 
-PATIENCE_MS = 90_000
+PATIENCE_MS = 180_000
 
 
 @pytest.fixture(scope="session")

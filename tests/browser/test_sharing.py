@@ -106,7 +106,7 @@ def test_twenty_visitors_at_once_each_get_what_they_would_alone(visitor, address
     def asked(index):
         if index % 3 == 0:
             request = maze.MazeRequest(seeded_maze(index, 5, 1))
-            return "maze", request.toggling(request.original.suggestions()[0]), maze.solve
+            return "maze", request.toggling(((1, 1), (1, 2))), maze.solve
         if index % 3 == 1:
             return (
                 "occam",
