@@ -50,3 +50,4 @@ def test_the_installed_wheel_serves_the_app_outside_the_checkout(
         menu(page, "maze-menu")
         page.get_by_role("tab", name="Paste or upload").click()
         expect(page.get_by_text("5MB per file")).to_be_visible()  # .streamlit/ applies.
+        page.goto("about:blank")  # Or it would report losing the server.

@@ -74,7 +74,8 @@ def by_digits(scores: list[SetScore]) -> go.Figure:
         traces.append(
             _points(system, {str(digits): pooled(parts[digits]) for digits in sorted(parts)})
         )
-    return _figure(traces, "Do long numbers matter?", "Digits of the largest operand")
+    figure = _figure(traces, "Do long numbers matter?", "Digits of the largest operand")
+    return figure.update_xaxes(categoryorder="category ascending")
 
 
 def accuracy_reading(scores: list[SetScore], group: str) -> str:
