@@ -7,9 +7,10 @@ from typing import Any, TypeVar
 
 from . import focality, maze, occam
 from .focality.variables import roles_that_fit
+from .maze.drawing import solution_svg
 from .maze.request import seeded_maze
+from .runtime.paths import EXAMPLES, HOME_PICTURE
 from .runtime.records import read_record, write_record
-from .runtime.settings import ASSETS
 from .runtime.work import Work
 
 T = TypeVar("T")
@@ -32,18 +33,23 @@ MAZE_SEED = 4
 MAZE = maze.MazeRequest(seeded_maze(MAZE_SEED, size=6, loops=1))
 EDITED_MAZE = MAZE.toggling(((3, 0), (3, 1)))
 
-FOLDER = ASSETS / "examples"
-
-
+_REBUILD = "study examples"
 _read: Callable[..., Any] = cache(read_record)
 
 
-def stored(kind: type[T], name: str = "", folder: Path = FOLDER) -> T:
+def stored(kind: type[T], name: str = "", folder: Path = EXAMPLES) -> T:
     """The stored `Analysis`, `Generation` or `Solution`."""
-    return _read(kind, folder / f"{name or kind.__name__.lower()}.json", "study examples")
+    return _read(kind, folder / f"{name or kind.__name__.lower()}.json", _REBUILD)
 
 
-def rebuild(folder: Path = FOLDER) -> Work[Path]:
+def home_picture(folder: Path = EXAMPLES) -> str:
+    """Stored as drawn, so that the home page can show it before NumPy is imported."""
+    return solution_svg(
+        read_record(maze.Solution, folder / "edited.json", _REBUILD), clickable=False
+    )
+
+
+def rebuild(folder: Path = EXAMPLES) -> Work[Path]:
     runs: dict[str, Work[object]] = {
         "analysis": focality.analyse(FOCALITY),
         "solution": maze.solve(MAZE),
@@ -52,4 +58,5 @@ def rebuild(folder: Path = FOLDER) -> Work[Path]:
     runs |= {name: occam.generate(request) for request, name in OCCAM_RUNS.items()}
     for name, work in runs.items():
         write_record((yield from work), folder / f"{name}.json")
+    (folder / HOME_PICTURE.name).write_text(home_picture(folder), encoding="utf-8")
     return folder

@@ -48,7 +48,4 @@ def test_a_maze_edit_on_a_gpu_gives_the_cpus_path(device, model):
         [MazeModel.load(model_folder(model), torch.device(d)) for d in ("cpu", device)],
     )
     change = 0.1 * models[0].resid([maze])[0]
-    assert (
-        models[1].decode_drafted(maze, change, maze.shortest_path())
-        == models[0].decode([maze], [change])[0]
-    )
+    assert models[1].decode_drafted(maze, change, maze) == models[0].decode([maze], [change])[0]

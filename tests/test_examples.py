@@ -8,7 +8,7 @@ from backend import examples
 from backend.focality import Analysis
 from backend.maze import Solution
 from backend.occam import Generation
-from backend.runtime.settings import ROOT
+from backend.runtime.paths import EXAMPLES, HOME_PICTURE, ROOT
 from backend.runtime.work import finish
 
 
@@ -16,7 +16,7 @@ def test_stored_examples_are_what_the_code_gives_today(tmp_path):
     finish(examples.rebuild(tmp_path))
     old, new = (
         [examples.stored(k, folder=f) for k in (Analysis, Generation, Solution)]
-        for f in (examples.FOLDER, tmp_path)
+        for f in (EXAMPLES, tmp_path)
     )
     assert [result.request for result in old] == [examples.FOCALITY, examples.OCCAM, examples.MAZE]
     assert old[0].values == pytest.approx(new[0].values, abs=1e-4)
@@ -30,10 +30,11 @@ def test_stored_examples_are_what_the_code_gives_today(tmp_path):
     assert [s.switch for s in old[1].steps] == pytest.approx(
         [s.switch for s in new[1].steps], abs=1e-3
     )
-    edited = [examples.stored(Solution, "edited", folder) for folder in (examples.FOLDER, tmp_path)]
+    edited = [examples.stored(Solution, "edited", folder) for folder in (EXAMPLES, tmp_path)]
     assert (edited[0].request, edited[0].after) == (edited[1].request, edited[1].after)
     assert edited[0].change == pytest.approx(edited[1].change, abs=1e-3)
     assert (old[2].before, old[2].after) == (new[2].before, new[2].after)
+    assert HOME_PICTURE.read_bytes() == (tmp_path / HOME_PICTURE.name).read_bytes()
 
 
 def python(code):
@@ -51,6 +52,17 @@ for page in ("home", "focality", "occam", "maze"):
     app.query_params.update({"tab": "Edits"} if page == "maze" else {})
     assert not app.run().exception and not app.error, page
 print("torch" in sys.modules)
+"""
+    assert python(code).strip() == "False"
+
+
+def test_the_home_page_draws_its_maze_before_numpy_is_imported():
+    code = """
+import runpy, sys
+from streamlit.delta_generator import DeltaGenerator
+DeltaGenerator.page_link = sys.modules["streamlit"].page_link = lambda *_, **__: None
+DeltaGenerator.markdown = lambda _, text, **__: "<svg" in text and print("numpy" in sys.modules)
+runpy.run_path("pages/home.py")
 """
     assert python(code).strip() == "False"
 

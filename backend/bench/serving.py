@@ -18,7 +18,7 @@ import psutil
 
 from .. import examples, focality, maze, occam
 from ..maze.request import seeded_maze
-from ..runtime.settings import ROOT
+from ..runtime.paths import ROOT
 from ..runtime.work import Work, finish
 from .timing import Race, default_model, raced, timed
 

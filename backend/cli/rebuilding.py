@@ -11,6 +11,7 @@ from ..maze.scores import STUDY_FILE
 from ..occam.request import heads_folder
 from ..runtime.catalogue import DEFAULT_MODEL, model_spec
 from ..runtime.device import best_device
+from ..runtime.paths import EXAMPLES
 from ..runtime.records import write_record
 from . import scoring, sweeping
 from .console import tell, with_progress
@@ -95,7 +96,7 @@ def add_commands(commands: Any) -> None:
         "examples",
         "rerun the examples that the pages open on",
         _study_examples,
-        examples.FOLDER,
+        EXAMPLES,
     )
     scoring.add_command(study)
     sweeping.add_command(study)

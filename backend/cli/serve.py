@@ -6,7 +6,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from ..runtime.settings import ROOT, settings
+from ..runtime.paths import ROOT
+from ..runtime.settings import settings
 
 
 def streamlit_command(options: Sequence[str]) -> list[str]:

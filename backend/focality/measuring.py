@@ -12,6 +12,7 @@ from torch import Tensor
 from ..runtime.device import free_bytes
 from ..runtime.errors import ModelError
 from ..runtime.work import Progress, Work
+from .llama import is_llama
 from .masking import Game
 from .measurement import MaskedRun, Measurement
 from .states import TreePass, blocks, plain_states
@@ -41,6 +42,10 @@ def _gaps(vectors: Float[Tensor, "prompt head _"]) -> np.ndarray:
     return ((unit - unit[1]).pow(2).sum(-1).T / 2).cpu().numpy()
 
 
+def _close(state: Tensor, expected: Tensor) -> bool:
+    return bool((state - expected).norm() <= 1e-3 * expected.norm())
+
+
 def _blank(network: Any, game: Game, heads: int) -> Measurement:
     depth, subsets = len(blocks(network)), game.whole + 1
     return Measurement(
@@ -58,9 +63,11 @@ def _sweeps(game: Game, nodes: int, width: int) -> Iterator[list[Chunk]]:
 
 
 def _by_tree(network: Any, game: Game, nodes: int) -> Work[Measurement]:
-    expected = plain_states(network, [game.masked(game.whole)])[0, :, 0]
+    """Unless the architecture is known to take the tree, each layer is checked by a plain pass."""
+    known = is_llama(network)
+    expected = None if known else plain_states(network, [game.masked(game.whole)])[0, :, 0]
     found = _blank(network, game, network.config.get_text_config().num_attention_heads)
-    done, total = 0, len(expected) * max(game.whole - 1, 1)
+    done, total = 0, found.squares.shape[1] * max(game.whole - 1, 1)
     for sweep in _sweeps(game, nodes, found.width):
         passes = [TreePass(network, Tree(chunk, network.device)) for chunk in sweep]
         for layer, block in enumerate([None, *blocks(network)]):
@@ -71,7 +78,7 @@ def _by_tree(network: Any, game: Game, nodes: int) -> Work[Measurement]:
                         _gaps(vectors) for vectors in run.tree.heads
                     ]
                 states = run.states
-                if not (states[1] - expected[layer]).norm() <= 1e-3 * expected[layer].norm():
+                if expected is not None and not _close(states[1], expected[layer]):
                     raise NoTreeError
                 found.squares[:, layer, run.tree.subsets] = _squares(states)
                 done, run.tree.heads = done + len(states) - 2, []

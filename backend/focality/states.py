@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from ..runtime.errors import ModelError
 from ..runtime.precision import in_float32
+from . import llama
 from .tree import TREE_ATTENTION, Tree
 
 
@@ -71,7 +72,7 @@ class TreePass:
         def stop(_: nn.Module, arguments: tuple[Any, ...], options: dict[str, Any]) -> None:
             raise _Entered(arguments, options)
 
-        self.network, self.tree = network, tree
+        self.network, self.tree, self._llama = network, tree, llama.is_llama(network)
         positions = tree.depths[None, : len(tree.ids)]
         with (
             in_float32(network),
@@ -85,6 +86,10 @@ class TreePass:
 
     @torch.inference_mode()
     def advance(self, block: nn.Module) -> None:
+        if self._llama:
+            rotation, last = self._options["position_embeddings"], block is blocks(self.network)[-1]
+            llama.advance(block, self._resid[0], rotation, self.tree, last)
+            return
         with in_float32(block), _attending(self.network, TREE_ATTENTION):
             output = block(self._resid, *self._arguments, **self._options, tree=self.tree)
         self._resid = _resid(output)

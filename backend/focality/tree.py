@@ -19,7 +19,7 @@ from .masking import Game
 CHUNK_NODES = 1024
 """A chunk holds the empty and the whole prompt, and about this many more nodes."""
 TREE_ATTENTION = "cutaway_tree"
-_RUN = 48
+_RUN = 32
 
 
 @dataclass
@@ -84,6 +84,36 @@ class Tree:
     def leaves(self) -> Tensor:
         return self.paths[:, -1]
 
+    def attend(
+        self,
+        query: Float[Tensor, "node head width"],
+        key: Float[Tensor, "node group width"],
+        value: Float[Tensor, "node group width"],
+        scale: float,
+        window: int | None = None,
+    ) -> Float[Tensor, "node head width"]:
+        count, sees = len(query), self.sees
+        if window:
+            sees = sees & (self.depths.view(-1, _RUN, 1) - self.depths[self.keys][:, None] < window)
+        queries = F.pad(query, (0, 0, 0, 0, 0, -count % _RUN)).unflatten(0, (-1, _RUN))
+        runs = (queries, _rows(key, self.keys), _rows(value, self.keys))
+        queries, keys, values = (part.transpose(1, 2) for part in runs)
+        output = F.scaled_dot_product_attention(
+            queries, keys, values, sees[:, None], scale=scale, enable_gqa=True
+        )
+        output = output.transpose(1, 2).flatten(0, 1)[:count]
+
+        last = _rows(query, self.leaves).unflatten(1, (key.shape[1], -1))
+        read = _rows(key, self.paths[:, -(window or 0) :])
+        patterns = (torch.einsum("pghw,ptgw->pght", last, read) * scale).softmax(-1)
+        self.heads = [patterns.flatten(1, 2), _rows(output, self.leaves)]
+        return output
+
+
+def _rows(table: Tensor, indices: Tensor) -> Tensor:
+    """`table[indices]`, several times faster."""
+    return table.index_select(0, indices.flatten()).unflatten(0, indices.shape)
+
 
 def _attend(
     _: nn.Module,
@@ -97,22 +127,9 @@ def _attend(
     sliding_window: int | None = None,
     **__: Any,
 ) -> tuple[Float[Tensor, "1 node head width"], None]:
-    count, scale, sees = query.shape[2], scaling or query.shape[3] ** -0.5, tree.sees
-    if sliding_window:
-        gaps = tree.depths.view(-1, _RUN, 1) - tree.depths[tree.keys][:, None]
-        sees = sees & (gaps < sliding_window)
-    queries = F.pad(query[0], (0, 0, 0, -count % _RUN)).unflatten(1, (-1, _RUN))
-    keys, values = (part[0, :, tree.keys].transpose(0, 1) for part in (key, value))
-    output = F.scaled_dot_product_attention(
-        queries.transpose(0, 1), keys, values, sees[:, None], scale=scale, enable_gqa=True
-    )
-    output = output.transpose(1, 2).flatten(0, 1)[:count]
-
-    last = query[0, :, tree.leaves].unflatten(0, (key.shape[1], -1))
-    read = key[0, :, tree.paths[:, -(sliding_window or 0) :]]
-    rows = (torch.einsum("ghpw,gptw->pght", last, read) * scale).softmax(-1)
-    tree.heads = [rows.flatten(1, 2), output[tree.leaves]]
-    return output[None], None
+    query, key, value = (part[0].transpose(0, 1) for part in (query, key, value))
+    scale = scaling or query.shape[-1] ** -0.5
+    return tree.attend(query, key, value, scale, sliding_window)[None], None
 
 
 AttentionInterface.register(TREE_ATTENTION, _attend)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from transformers import AutoModelForCausalLM
 from transformers.utils import logging
 
 from ..runtime.records import unreadable
-from .grid import GRID, Cell, Maze
+from .grid import GRID, Maze
 from .results import Decoded
 from .tokens import CELL_OF, VOCABULARY, cell_token, encode, prompt_tokens
 
@@ -35,6 +36,13 @@ def _batches(mazes: Sequence[Maze]) -> Iterator[list[int]]:
         by_length[len(maze.edges)].append(index)
     for indices in by_length.values():
         yield from (indices[start : start + _BATCH] for start in range(0, len(indices), _BATCH))
+
+
+def _draft(guide: Maze, written: Sequence[str]) -> list[int]:
+    """The cells still to come, if the path goes on as a shortest one of `guide`."""
+    onward = replace(guide, origin=CELL_OF[written[-1]]) if written else guide
+    cells = (onward.shortest_path() or ())[bool(written) :]
+    return encode(map(cell_token, cells[: LONGEST_PATH - len(written)]))
 
 
 class _FirstBlockDone(Exception):
@@ -94,7 +102,6 @@ class MazeModel:
             found |= zip(batch, self.resid_of(self._ids([mazes[i] for i in batch])), strict=True)
         return [found[index] for index in range(len(mazes))]
 
-    @torch.no_grad()
     def _edited_pass(self, ids: Tensor, change: Tensor | None, logits: int = 1) -> Any:
         def edit(_: nn.Module, __: object, resid: Tensor) -> None:
             if change is not None:
@@ -103,14 +110,12 @@ class MazeModel:
         with self.blocks[0].register_forward_hook(edit):
             return self.network(ids, use_cache=True, logits_to_keep=logits)
 
-    @torch.no_grad()
-    def _decode_batch(
-        self, ids: Tensor, change: Tensor | None, room: int = LONGEST_PATH
-    ) -> list[Decoded]:
+    @torch.inference_mode()
+    def _decode_batch(self, ids: Tensor, change: Tensor | None) -> list[Decoded]:
         output = self._edited_pass(ids, change)
         written: list[list[str]] = [[] for _ in ids]
         going = torch.arange(len(ids), device=ids.device)
-        for _ in range(room + 1):
+        for _ in range(LONGEST_PATH + 1):
             chosen = output.logits[:, -1].argmax(-1)
             for row, token in zip(going.tolist(), chosen.tolist(), strict=True):
                 written[row].append(VOCABULARY[token])
@@ -134,20 +139,26 @@ class MazeModel:
             found |= zip(batch, decoded, strict=True)
         return [found[index] for index in range(len(mazes))]
 
-    def decode_drafted(self, maze: Maze, change: Change, draft: Sequence[Cell]) -> Decoded:
-        """What `decode` gives, whatever the draft. One pass checks all of it, so a right one is quick."""
-        prompt, guessed = encode(prompt_tokens(maze)), encode(list(map(cell_token, draft)))
-        ids = torch.tensor([prompt + guessed], device=self.network.device)
-        chosen = (
-            self._edited_pass(ids, change[None], len(guessed) + 1).logits[0].argmax(-1).tolist()
-        )
-        agreed = next((at for at, token in enumerate(guessed) if token != chosen[at]), len(guessed))
-        written = tuple(VOCABULARY[token] for token in chosen[: agreed + 1])
-        if written[-1] not in CELL_OF:
-            return Decoded(written)
-        ids = ids.new_tensor([prompt + chosen[: agreed + 1]])
-        (rest,) = self._decode_batch(ids, change[None], LONGEST_PATH - len(written))
-        return Decoded(written + rest.tokens)
+    @torch.inference_mode()
+    def decode_drafted(self, maze: Maze, change: Change, guide: Maze) -> Decoded:
+        """What `decode` gives, whatever the guide, and sooner the more the model agrees with it.
+
+        Each pass checks a whole draft, and keeps the model's choices up to the first that differs.
+        """
+        written: list[str] = []
+        draft, device = _draft(guide, written), self.network.device
+        ids = torch.tensor([encode(prompt_tokens(maze)) + draft], device=device)
+        output = self._edited_pass(ids, change[None], len(draft) + 1)
+        while True:
+            chosen = output.logits[0].argmax(-1).tolist()
+            agreed = next((at for at, token in enumerate(draft) if token != chosen[at]), len(draft))
+            written += [VOCABULARY[token] for token in chosen[: agreed + 1]]
+            if written[-1] not in CELL_OF or len(written) > LONGEST_PATH:
+                return Decoded(tuple(written))
+            output.past_key_values.crop(agreed - len(draft))
+            draft = _draft(guide, written)
+            ids = ids.new_tensor([[chosen[agreed], *draft]])
+            output = self.network(ids, past_key_values=output.past_key_values)
 
     def count_solved(self, mazes: Sequence[Maze]) -> int:
         return sum(path.solves(maze) for path, maze in zip(self.decode(mazes), mazes, strict=True))

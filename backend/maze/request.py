@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from ..runtime.errors import InputError
-from ..runtime.settings import ASSETS
+from ..runtime.paths import ASSETS
 from .exchange import as_tokens, edge_name, read_edge, read_maze
 from .grid import Cell, Edge, Maze, lattice, random_maze
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..runtime.intervals import Proportion
+from ..runtime.paths import ASSETS
 from ..runtime.records import read_record
-from ..runtime.settings import ASSETS
 
 STUDY_FILE = ASSETS / "maze" / "study.json"
 

@@ -45,9 +45,9 @@ def solve_request(request: MazeRequest) -> Solution:
         change, edits = solver.editor.change(
             maze, resid, request.toggles, request.method, request.strength
         )
-    before = after = solver.model.decode_drafted(maze, change[:0], maze.shortest_path() or ())
+    before = after = solver.model.decode_drafted(maze, change[:0], maze)
     if edits:
-        after = solver.model.decode_drafted(seen, change, edited.shortest_path() or ())
+        after = solver.model.decode_drafted(seen, change, edited)
     tokens, device = tuple(prompt_tokens(seen)), solver.model.network.device.type
     return Solution(request, tokens, before, after, tuple(edits), change.numpy(), device)
 

@@ -8,7 +8,7 @@ from typing import Any
 from ..runtime.catalogue import DEFAULT_MODEL, ModelSpec, model_spec, offered_models
 from ..runtime.errors import InputError
 from ..runtime.numbers import Number, json_number
-from ..runtime.settings import ASSETS
+from ..runtime.paths import ASSETS
 from ..runtime.text import clean_prompt
 from .network import LAYERS, Call, Weights, likeliest_calls
 

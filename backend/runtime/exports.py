@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import plotly.graph_objects as go
 
-from .settings import ASSETS
+from .paths import ASSETS
 
 if TYPE_CHECKING:
     import pandas as pd

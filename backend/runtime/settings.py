@@ -12,9 +12,6 @@ from platformdirs import user_cache_path
 from .errors import InputError
 from .records import from_fields
 
-ROOT = Path(__file__).resolve().parents[2]
-ASSETS = ROOT / "assets"
-
 
 @dataclass(frozen=True)
 class Settings:

@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from backend.runtime.settings import ASSETS
+from backend.runtime.paths import ASSETS
 from backend.tours import TOURS
 
 from . import share
-from .frame import PAGES, component, explained_errors, literal, open_page
+from .frame import PAGES, component, explained_errors, literal, open_page, set_icon
 from .selections import Selection
 from .view import View
 
@@ -61,6 +61,7 @@ def _presenting(view: View[Any]) -> None:
 @contextmanager
 def explorer(name: str, purpose: str, example: R, selection: Selection) -> Iterator[View[R]]:
     navigation = open_page(name, purpose)
+    set_icon()
     view = View(example, selection, TOURS[name])
     st.session_state["presenting"] = view["present"]
     with navigation:

@@ -19,7 +19,8 @@ from backend.runtime.errors import CostlyError
 from backend.runtime.settings import settings
 from backend.runtime.waits import expected_seconds
 
-from .frame import explained_errors, literal, plot
+from .charts import plot
+from .frame import explained_errors, literal
 from .running import last_result, run
 from .view import View, check_offered
 

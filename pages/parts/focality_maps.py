@@ -10,8 +10,9 @@ from backend.focality import Analysis, variables
 from backend.focality.figures import heatmaps, words
 from backend.focality.figures.heatmaps import TYPE_NAMES
 
+from .charts import chart, provenance
 from .focality_form import FocalityView, analysis_for
-from .frame import chart, explained_errors, provenance
+from .frame import explained_errors
 from .picture import picture
 
 

@@ -6,8 +6,8 @@ from backend.focality.interactions import TYPES
 from backend.focality.study import figures
 from backend.focality.study.findings import FOLDER, STRONG, load_findings, load_lora
 
+from .charts import chart, table
 from .focality_form import FocalityView
-from .frame import chart, table
 
 
 def _profiles(view: FocalityView) -> None:

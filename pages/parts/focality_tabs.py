@@ -5,9 +5,10 @@ import streamlit as st
 from backend.focality import Analysis, attend, run_masked
 from backend.focality.figures import details, heatmaps, words
 
+from .charts import chart
 from .focality_form import FocalityView
 from .focality_maps import selected_cell
-from .frame import chart, question
+from .frame import question
 from .picture import picture
 from .running import run
 

@@ -8,7 +8,8 @@ from backend.maze.exchange import read_edge
 from backend.maze.grid import GRID
 from backend.maze.results import Circuit
 
-from .frame import chart, literal, question
+from .charts import chart
+from .frame import literal, question
 from .picture import picture
 from .running import run
 from .view import View

@@ -10,7 +10,8 @@ from backend.maze.request import METHODS, MODELS, STRONGEST, Method, seeded_maze
 from backend.runtime.errors import InputError
 from backend.runtime.files import decoded
 
-from .frame import literal, provenance, question
+from .charts import provenance
+from .frame import literal, question
 from .picture import picture
 from .running import last_result, run
 from .view import View

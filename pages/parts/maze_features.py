@@ -10,7 +10,8 @@ from backend.maze.exchange import edge_name, read_edge
 from backend.maze.grid import GRID
 from backend.maze.tokens import CELL_OF
 
-from .frame import chart, literal, question
+from .charts import chart
+from .frame import literal, question
 from .picture import picture
 from .running import run
 from .view import View

@@ -5,7 +5,7 @@ import streamlit as st
 from backend.maze import figures
 from backend.maze.scores import load_study
 
-from .frame import chart, table
+from .charts import chart, table
 
 
 def show() -> None:

@@ -7,7 +7,7 @@ from backend.occam.insight import load_insight
 from backend.occam.study import figures as study_figures
 from backend.occam.study.scores import load_study
 
-from .frame import chart, table
+from .charts import chart, table
 
 
 def heads(model: str) -> None:

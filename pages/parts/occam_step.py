@@ -10,7 +10,8 @@ from backend.occam.network import Call
 from backend.occam.request import BLOCK
 from backend.runtime.catalogue import model_spec
 
-from .frame import chart, literal, provenance
+from .charts import chart, provenance
+from .frame import literal
 from .view import View
 
 _SECONDS_A_STEP = 0.7

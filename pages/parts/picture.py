@@ -6,7 +6,8 @@ import streamlit as st
 
 from backend.runtime.exports import Exhibit, Rows
 
-from .frame import component, exhibits
+from .charts import exhibits
+from .frame import component
 
 
 def picture(

@@ -10,7 +10,8 @@ from backend.runtime import exports
 from backend.runtime.tables import as_csv
 from backend.snippets import python_for
 
-from .frame import component, exhibits
+from .charts import exhibits
+from .frame import component
 from .view import View
 
 _IMAGE_BUTTONS = '<div class="saving"><button>PNG</button><button>SVG</button></div>'

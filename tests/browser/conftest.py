@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from backend.runtime.settings import ROOT
+from backend.runtime.paths import ROOT
 
 PATIENCE_MS = 180_000
 

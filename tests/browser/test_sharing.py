@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 from backend import focality, maze, occam
 from backend.maze.request import seeded_maze
 from backend.runtime.links import to_link
-from backend.runtime.settings import ROOT
+from backend.runtime.paths import ROOT
 from backend.runtime.work import finish
 from tests.browser.actions import button, drawn_path, menu, plot, settle, type_prompt
 

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from backend.runtime.settings import ROOT
+from backend.runtime.paths import ROOT
 from tests.browser.actions import menu
 
 

@@ -10,7 +10,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from backend.maze import MazeRequest, ablate, attend, solve, trace_circuit
 from backend.maze.cases import decisive_case
 from backend.maze.dictionary import load_dictionary
-from backend.maze.exchange import as_tokens
+from backend.maze.exchange import as_tokens, read_maze
 from backend.maze.grid import lattice, random_maze
 from backend.maze.lens import decode_with_hooks
 from backend.maze.request import METHODS, MODELS, model_folder, seeded_maze
@@ -160,8 +160,6 @@ def test_a_draft_never_changes_the_path(model, method, strength):
         request = request.toggling(request.original.suggestions()[0])
         solution, maze = finish(solve(request)), request.original
         assert solution.after == decode_with_hooks(model, maze, solution.change)
-        for draft in ((), [(5, 5)] * 30, solution.after.path[:3]):
-            assert (
-                load_solver(model).model.decode_drafted(maze, torch.tensor(solution.change), draft)
-                == solution.after
-            )
+        model_of, change = load_solver(model).model, torch.tensor(solution.change)
+        for guide in (maze, replace(maze, edges=()), read_maze(seeded_maze(seed + 9, 6, 4))):
+            assert model_of.decode_drafted(maze, change, guide) == solution.after

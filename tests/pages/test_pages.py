@@ -4,7 +4,7 @@ from streamlit.testing.v1 import AppTest
 from backend import examples, focality
 from backend.runtime import download
 from backend.runtime.links import to_link
-from backend.runtime.settings import ROOT
+from backend.runtime.paths import ROOT
 
 
 def opened(page, **link):

@@ -18,7 +18,7 @@ import pytest
 from backend.cli.main import main
 from backend.runtime.errors import InputError
 from backend.runtime.intervals import Mean
-from backend.runtime.settings import ROOT
+from backend.runtime.paths import ROOT
 from backend.runtime.tasks import Runner, Task
 from backend.runtime.work import at_once, finish
 

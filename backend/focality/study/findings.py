@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...runtime.intervals import Mean, Proportion
+from ...runtime.paths import ASSETS
 from ...runtime.records import Array, read_record
-from ...runtime.settings import ASSETS
 from ..interactions import TYPES
 
 FOLDER = ASSETS / "focality"

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ...runtime.intervals import Proportion
 from ...runtime.numbers import read_numbers
+from ...runtime.paths import ASSETS
 from ...runtime.records import read_record
-from ...runtime.settings import ASSETS
 from ..checking import equations
 
 STUDY_FILE = ASSETS / "occam" / "study.json"

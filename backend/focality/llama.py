@@ -1,0 +1,77 @@
+"""A Llama block on a tree, with the arithmetic of transformers' own and less memory traffic.
+
+The residual stream is updated in place, the MLP runs in tiles that stay in the processor's cache,
+and the last block finishes only the leaves. Weights kept in 16 bits are widened as they are used.
+"""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from jaxtyping import Float
+from torch import Tensor, nn
+
+from .tree import Tree
+
+_CPU_TILE = 512
+"""How many of the MLP's neurons run at once."""
+
+Resid = Float[Tensor, "node width"]
+Rotation = tuple[Float[Tensor, "1 node head_width"], Float[Tensor, "1 node head_width"]]
+"""The cosines and sines of the nodes' positions."""
+
+
+def is_llama(network: Any) -> bool:
+    """With bare weights: no biases, no quantisation, and no adapter that is still unmerged."""
+    projections = (part for name, part in network.named_modules() if name.endswith("_proj"))
+    return (
+        network.config.model_type == "llama"
+        and network.config.hidden_act == "silu"
+        and all(type(part) is nn.Linear and part.bias is None for part in projections)
+    )
+
+
+def _normed(norm: Any, resid: Resid) -> Resid:
+    lengths = torch.linalg.vector_norm(resid, dim=-1, keepdim=True)
+    scale = (lengths**2 / resid.shape[-1] + norm.variance_epsilon).rsqrt()
+    return (resid * scale).mul_(norm.weight)
+
+
+def _rotated(heads: Float[Tensor, "node head head_width"], rotation: Rotation) -> Tensor:
+    cos, sin = (part[0, :, None] for part in rotation)
+    turned = heads * cos
+    (x, y), (new_x, new_y), (sin, _) = (part.chunk(2, -1) for part in (heads, turned, sin))
+    new_x.addcmul_(y, sin, value=-1)
+    new_y.addcmul_(x, sin)
+    return turned
+
+
+def _attended(
+    attention: Any, normed: Resid, rotation: Rotation, tree: Tree
+) -> Float[Tensor, "node heads"]:
+    query, key, value = (
+        F.linear(normed, projection.weight.float()).unflatten(1, (-1, attention.head_dim))
+        for projection in (attention.q_proj, attention.k_proj, attention.v_proj)
+    )
+    query, key = _rotated(query, rotation), _rotated(key, rotation)
+    return tree.attend(query, key, value, attention.scaling).flatten(1)
+
+
+def _add_outputs(block: Any, resid: Resid, attended: Float[Tensor, "node heads"]) -> Resid:
+    resid.addmm_(attended, block.self_attn.o_proj.weight.float().T)
+    normed, mlp = _normed(block.post_attention_layernorm, resid), block.mlp
+    tile = _CPU_TILE if resid.is_cpu else mlp.intermediate_size
+    weights = mlp.gate_proj.weight, mlp.up_proj.weight, mlp.down_proj.weight.T
+    for gate, up, down in zip(*(weight.split(tile) for weight in weights), strict=True):
+        gates = F.silu(F.linear(normed, gate.float()), inplace=True)
+        resid.addmm_(gates.mul_(F.linear(normed, up.float())), down.float())
+    return resid
+
+
+def advance(block: Any, resid: Resid, rotation: Rotation, tree: Tree, last: bool) -> None:
+    """Add what `block` writes to `resid`."""
+    attended = _attended(block.self_attn, _normed(block.input_layernorm, resid), rotation, tree)
+    if last:
+        resid[tree.leaves] = _add_outputs(block, resid[tree.leaves], attended[tree.leaves])
+    else:
+        _add_outputs(block, resid, attended)

@@ -1,0 +1,65 @@
+"""Showing Plotly figures and tables, and keeping them for the Share menu."""
+
+from collections.abc import Callable
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from backend.runtime.device import unused_gpu_warning
+from backend.runtime.exports import Exhibit, Rows, tabulated
+
+from .frame import literal, question
+
+_PRESENTED_TYPE = 16
+
+
+def exhibits() -> list[Exhibit]:
+    """What this run has drawn so far, for exporting."""
+    return st.session_state["exhibits"]
+
+
+def plot(figure: go.Figure, key: str, **options: Any) -> None:
+    if st.session_state["presenting"]:
+        large = {"size": _PRESENTED_TYPE}
+        figure.update_layout(title_font_size=_PRESENTED_TYPE + 4, legend_font=large)
+        figure.update_xaxes(tickfont=large, title_font=large)
+        figure.update_yaxes(tickfont=large, title_font=large)
+    st.plotly_chart(
+        figure, key=key, config={"displayModeBar": False}, alt=figure.layout.title.text, **options
+    )
+
+
+def chart(
+    figure: go.Figure,
+    key: str,
+    reading: str = "",
+    rows: Rows = (),
+    on_click: Callable[[Any, Any], None] | None = None,
+) -> None:
+    """`on_click` is given the x and y of a clicked point."""
+
+    def clicked() -> None:
+        for point in st.session_state[key]["selection"]["points"][:1]:
+            assert on_click
+            on_click(point["x"], point["y"])
+
+    plot(figure, key, **{"on_select": clicked, "selection_mode": "points"} if on_click else {})
+    exhibits().append(Exhibit(key, figure.layout.title.text, figure, reading, rows))
+    if reading:
+        st.caption(literal(reading))
+
+
+def table(title: str, rows: Rows, key: str) -> None:
+    question(title)
+    st.container(key=key).table(list(rows))
+    exhibits().append(tabulated(key, title, rows))
+
+
+def provenance(model: str, device: str, stored: bool) -> None:
+    if stored:
+        st.caption(f"A stored run of {literal(model)}. Edit it to run the model live.")
+        return
+    st.caption(f"A live run of {literal(model)} on the {device.upper()}.")
+    if warning := unused_gpu_warning(device):
+        st.warning(warning)
