@@ -1,7 +1,7 @@
 """The real runs that each page opens on, stored so that it can draw before any model loads."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,8 +9,10 @@ from . import focality, maze, occam
 from .focality.variables import roles_that_fit
 from .maze.drawing import solution_svg
 from .maze.request import seeded_maze
-from .runtime.paths import EXAMPLES, HOME_PICTURE
+from .runtime.catalogue import model_spec, weight_stamps
+from .runtime.paths import ASSETS, EXAMPLES, HOME_PICTURE
 from .runtime.records import read_record, write_record
+from .runtime.tasks import Runner, Task
 from .runtime.work import Work
 
 T = TypeVar("T")
@@ -32,6 +34,7 @@ OCCAM_RUNS = {OCCAM: "generation", OCCAM.without_switch(): "plain"}
 MAZE_SEED = 4
 MAZE = maze.MazeRequest(seeded_maze(MAZE_SEED, size=6, loops=1))
 EDITED_MAZE = MAZE.toggling(((3, 0), (3, 1)))
+_MAZE_RUNS = {MAZE: "solution", EDITED_MAZE: "edited"}
 
 _REBUILD = "study examples"
 _read: Callable[..., Any] = cache(read_record)
@@ -42,21 +45,36 @@ def stored(kind: type[T], name: str = "", folder: Path = EXAMPLES) -> T:
     return _read(kind, folder / f"{name or kind.__name__.lower()}.json", _REBUILD)
 
 
-def home_picture(folder: Path = EXAMPLES) -> str:
+def _home_picture(folder: Path) -> str:
     """Stored as drawn, so that the home page can show it before NumPy is imported."""
-    return solution_svg(
-        read_record(maze.Solution, folder / "edited.json", _REBUILD), clickable=False
-    )
+    edited = read_record(maze.Solution, folder / "edited.json", _REBUILD)
+    return solution_svg(edited, clickable=False)
 
 
-def rebuild(folder: Path = EXAMPLES) -> Work[Path]:
-    runs: dict[str, Work[object]] = {
-        "analysis": focality.analyse(FOCALITY),
-        "solution": maze.solve(MAZE),
-        "edited": maze.solve(EDITED_MAZE),
-    }
-    runs |= {name: occam.generate(request) for request, name in OCCAM_RUNS.items()}
-    for name, work in runs.items():
-        write_record((yield from work), folder / f"{name}.json")
-    (folder / HOME_PICTURE.name).write_text(home_picture(folder), encoding="utf-8")
+def _rerun(
+    runner: Runner,
+    kind: type[T],
+    run: Callable[[Any], Work[T]],
+    names: dict[Any, str],
+    folder: Path,
+) -> Work[None]:
+    trained = [weight_stamps(weights) for weights in sorted(ASSETS.glob("*/*/"))]
+    tasks = [
+        Task(
+            f"The {name} example",
+            (model_spec(request.model), trained, request),
+            partial(run, request),
+        )
+        for request, name in names.items()
+    ]
+    results = yield from runner.results(kind, tasks)
+    for name, result in zip(names.values(), results, strict=True):
+        write_record(result, folder / f"{name}.json")
+
+
+def rebuild(runner: Runner, folder: Path = EXAMPLES) -> Work[Path]:
+    yield from _rerun(runner, focality.Analysis, focality.analyse, {FOCALITY: "analysis"}, folder)
+    yield from _rerun(runner, occam.Generation, occam.generate, OCCAM_RUNS, folder)
+    yield from _rerun(runner, maze.Solution, maze.solve, _MAZE_RUNS, folder)
+    (folder / HOME_PICTURE.name).write_text(_home_picture(folder), encoding="utf-8")
     return folder

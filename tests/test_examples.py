@@ -9,11 +9,12 @@ from backend.focality import Analysis
 from backend.maze import Solution
 from backend.occam import Generation
 from backend.runtime.paths import EXAMPLES, HOME_PICTURE, ROOT
+from backend.runtime.tasks import Runner
 from backend.runtime.work import finish
 
 
 def test_stored_examples_are_what_the_code_gives_today(tmp_path):
-    finish(examples.rebuild(tmp_path))
+    finish(examples.rebuild(Runner(tmp_path), tmp_path))
     old, new = (
         [examples.stored(k, folder=f) for k in (Analysis, Generation, Solution)]
         for f in (EXAMPLES, tmp_path)
@@ -70,5 +71,5 @@ runpy.run_path("pages/home.py")
 def test_the_backend_never_imports_streamlit_and_maze_training_needs_no_transformerlens():
     sources = [path.read_text("utf-8") for path in (ROOT / "backend").rglob("*.py")]
     assert not any(re.search(r"(?m)^\s*(import|from) streamlit", text) for text in sources)
-    code = "import sys, backend.maze.training.run, backend.maze.study; print('transformer_lens' in sys.modules)"
+    code = "import sys, backend.maze.training.run, backend.maze.study.run; print('transformer_lens' in sys.modules)"
     assert python(code).strip() == "False"

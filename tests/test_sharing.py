@@ -10,8 +10,8 @@ from backend import examples, focality, maze, occam
 from backend.cli.main import main
 from backend.focality import Analysis
 from backend.focality.figures import details, heatmaps
-from backend.maze import figures as maze_figures
-from backend.maze.scores import load_study
+from backend.maze.study import figures as maze_figures
+from backend.maze.study.scores import load_study
 from backend.runtime import catalogue, download, exports
 from backend.runtime.cache import results
 from backend.runtime.exports import Exhibit

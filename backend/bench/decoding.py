@@ -24,7 +24,8 @@ _MAZES = 20
 
 def occam() -> Iterator[Race]:
     model = default_model()
-    heads, ids = load_heads(model.spec), Transcript(model, _PROSE.prompt, chat=False).ids
+    heads = load_heads(model.spec)
+    ids = Transcript(model, _PROSE.prompt, chat=False).ids
     given = torch.tensor([ids], device=model.network.device)
 
     def generated() -> str:
@@ -33,13 +34,13 @@ def occam() -> Iterator[Race]:
         )
         return model.tokenizer.decode(written[0, len(ids) :], skip_special_tokens=True)
 
-    ours, theirs, reply, expected = raced(
-        lambda: finish(generate_batch(model, [Reply(model, heads, _PROSE)]))[0].reply, generated, 3
-    )
-    tokens = len(model.tokenize(reply).input_ids)
-    yield Race(
-        "An OccamLLM token", "greedy generate", ours / tokens, theirs / tokens, reply == expected
-    )
+    def replied() -> str:
+        return finish(generate_batch(model, [Reply(model, heads, _PROSE)]))[0].reply
+
+    ours, theirs = raced(replied, generated, 7)
+    tokens = len(model.tokenize(ours.result).input_ids)
+    times = ours.seconds / tokens, theirs.seconds / tokens
+    yield Race("An OccamLLM token", "greedy generate", *times, ours.result == theirs.result)
 
 
 def maze() -> Iterator[Race]:
@@ -52,11 +53,10 @@ def maze() -> Iterator[Race]:
         return decode_with_hooks(request.model, request.original, change)
 
     hooked(requests[0], changes[0])
-    ours, theirs, paths, expected = raced(
+    ours, theirs = raced(
         lambda: [solve_request(request).after for request in requests],
         lambda: list(map(hooked, requests, changes)),
-        3,
+        5,
     )
-    yield Race(
-        "A maze edit", "TransformerLens hooks", ours / _MAZES, theirs / _MAZES, paths == expected
-    )
+    times = ours.seconds / _MAZES, theirs.seconds / _MAZES
+    yield Race("A maze edit", "TransformerLens hooks", *times, ours.result == theirs.result)

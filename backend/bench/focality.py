@@ -1,6 +1,5 @@
 """The focality pass against plain batching, and how it grows with the number of variables."""
 
-import math
 from collections.abc import Iterator
 from importlib.util import find_spec
 
@@ -15,25 +14,29 @@ from ..focality.states import blocks, plain_states
 from ..focality.variables import read_prompt
 from ..runtime.models import LanguageModel
 from ..runtime.work import finish
-from .timing import Race, default_model, raced, timed
+from .timing import Race, default_model, raced, timed, typical
 
-_PROMPTS = {
-    "How much is 2 plus 4? Answer is ": 3,
+_ROUNDS = {
+    "How much is 2 plus 4? Answer is ": 5,
     "Please tell me how much is 12 plus 45? The answer is ": 1,
 }
-"""With how many rounds each is raced."""
 _BATCH = 64
-_FILLER = "Now dear friend do please tell me how much is"
 _TOLERANCE = 1e-4
+_LEAD_IN = "Now my dear friend do please tell me how much is"
+_SUM = "2 plus 4? Answer:"
 
 
-def _batched_values(model: LanguageModel, game: Game) -> np.ndarray:
-    whole = plain_states(model.network, [game.masked(game.whole)]).cpu().double()
-    values = []
-    for subsets in np.array_split(range(game.whole + 1), math.ceil((game.whole + 1) / _BATCH)):
-        states = plain_states(model.network, [game.masked(int(subset)) for subset in subsets])
-        values.append(torch.cosine_similarity(states.cpu().double(), whole, dim=-1)[..., 0])
-    return torch.cat(values).T.numpy()
+def batched_values(model: LanguageModel, game: Game) -> np.ndarray:
+    """[layer, subset]. The subsets count down, so that the whole prompt is in the first batch."""
+    prompts = [game.masked(subset) for subset in range(game.whole, -1, -1)]
+    values, whole = [], None
+    for start in range(0, len(prompts), _BATCH):
+        states = (
+            plain_states(model.network, prompts[start : start + _BATCH])[:, :, 0].cpu().double()
+        )
+        whole = states[:1] if whole is None else whole
+        values.append(torch.cosine_similarity(states, whole, dim=-1))
+    return torch.cat(values).flip(0).T.numpy()
 
 
 def _by_shapiq(values: np.ndarray) -> np.ndarray:
@@ -54,53 +57,67 @@ def _by_shapiq(values: np.ndarray) -> np.ndarray:
 
 
 def _matrix_rate(model: LanguageModel) -> float:
-    """Operations a second, multiplying by one of the model's own largest matrices."""
-    weight = max(blocks(model.network)[0].parameters(), key=torch.numel)
-    rows = weight.new_ones(1024, weight.shape[1])
-    seconds = min(timed(lambda: (rows @ weight.T)[0, 0].item())[0] for _ in range(50))
-    return 2 * len(rows) * weight.numel() / seconds
+    """Operations a second, on nothing but the model's own matrices and 1,024 rows."""
+    weights = [w.float() for w in blocks(model.network)[:4].parameters() if w.ndim == 2]
+    rows = {w.shape[1]: w.new_ones(1024, w.shape[1]) for w in weights}
+    outputs = {len(w): w.new_empty(1024, len(w)) for w in weights}
+
+    def multiply() -> float:
+        products = [torch.mm(rows[w.shape[1]], w.T, out=outputs[len(w)]) for w in weights]
+        return products[-1][0, 0].item()  # Waits for a GPU.
+
+    seconds = typical([timed(multiply) for _ in range(15)]).seconds
+    return 2 * 1024 * sum(weight.numel() for weight in weights) / seconds
 
 
-def _races(model: LanguageModel, text: str, rounds: int) -> Iterator[Race]:
+def _operations(model: LanguageModel, game: Game) -> float:
+    """The fewest that the tree needs: in the last block, all but the leaves are left out."""
+    *earlier, last = (sum(w.numel() for w in b.parameters()) for b in blocks(model.network))
+    return 2 * (game.tree_nodes * sum(earlier) + 2**game.variables * last)
+
+
+def races(model: LanguageModel, text: str, rounds: int) -> Iterator[Race]:
     game = game_for(model, read_prompt(text))
-    ours, theirs, values, expected = raced(
+    work = f"Focality of {game.variables} variables"
+    ours, theirs = raced(
         lambda: finish(measure(model.network, game)).values("cosine"),
-        lambda: _batched_values(model, game),
+        lambda: batched_values(model, game),
         rounds,
     )
-    transform, effects = timed(lambda: interactions(values))
-    work, agree = (
-        f"Focality of {game.variables} variables",
-        np.abs(effects - interactions(expected)).max() < _TOLERANCE,
-    )
-    rate = 2 * game.tree_nodes * sum(w.numel() for w in blocks(model.network).parameters()) / ours
-    note = (
-        f"{rate / 1e9:.0f} GFLOP/s, {rate / _matrix_rate(model):.0%} of the matrix-multiply rate."
-    )
-    yield Race(work, "plain batches", ours + transform, theirs + transform, agree, note)
+    rate = _operations(model, game) / ours.seconds
+    share = rate / _matrix_rate(model)
+    effects = timed(lambda: interactions(ours.result))
+    seconds = ours.seconds + effects.seconds
+    gap = np.abs(effects.result - interactions(theirs.result)).max()
+    note = f"They differ by {gap:.0e}. {rate / 1e9:.0f} GFLOP/s: {share:.0%} of the matrix rate."
+    baseline_seconds = theirs.seconds + effects.seconds
+    yield Race(work, "plain batches", seconds, baseline_seconds, gap < _TOLERANCE, note)
     if game.variables <= 8 and find_spec("shapiq"):
-        seconds, exact = timed(lambda: _by_shapiq(expected))
-        agree = np.abs(effects - exact).max() < _TOLERANCE
-        yield Race(work, "plain batches and shapiq", ours + transform, theirs + seconds, agree)
+        _by_shapiq(theirs.result[:1])  # Its import is not timed.
+        exact = timed(lambda: _by_shapiq(theirs.result))
+        agree = np.abs(effects.result - exact.result).max() < _TOLERANCE
+        yield Race(work, "plain batches and shapiq", seconds, theirs.seconds + exact.seconds, agree)
 
 
 def against_batching() -> Iterator[Race]:
     model = default_model()
-    for text, rounds in _PROMPTS.items():
-        yield from _races(model, text, rounds)
+    for text, rounds in _ROUNDS.items():
+        yield from races(model, text, rounds)
+
+
+def _cost(model: LanguageModel, game: Game) -> str:
+    process, held = psutil.Process(), list[int]()
+    work = measure(model.network, game)
+    seconds = timed(lambda: finish(work, lambda _: held.append(process.memory_info().rss))).seconds
+    return (
+        f"Focality of {game.variables} variables: {seconds:.3g} s, "
+        f"{1000 * seconds / 2**game.variables:.1f} ms a subset, {max(held) / 1e9:.2f} GB resident."
+    )
 
 
 def growth() -> Iterator[str]:
-    model, process = default_model(), psutil.Process()
+    """More and more words come before the same sum. Memory is read after each chunk's layer."""
+    model = default_model()
     for count in range(6, 15, 2):
-        words = _FILLER.split()[::-1][: count - 4][::-1]
-        game, held = game_for(model, read_prompt(" ".join(words) + " 2 plus 4? Answer:")), [0]
-
-        def run(game: Game = game, held: list[int] = held) -> None:
-            finish(measure(model.network, game), lambda _: held.append(process.memory_info().rss))
-
-        seconds, _ = timed(run)
-        yield (
-            f"Focality of {game.variables} variables: {seconds:.3g} s, "
-            f"{1000 * seconds / 2**game.variables:.1f} ms a subset, {max(held) / 1e9:.2f} GB resident."
-        )
+        text = " ".join([*_LEAD_IN.split()[4 - count :], _SUM])
+        yield _cost(model, game_for(model, read_prompt(text)))

@@ -4,7 +4,7 @@ import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from ..runtime.catalogue import DEFAULT_MODEL
 from ..runtime.models import LanguageModel, language_models
@@ -24,24 +24,39 @@ class Race:
 
     def __str__(self) -> str:
         ratio = self.baseline_seconds / self.seconds
-        verdict = f"{ratio:.1f}× faster" if ratio >= 1.5 else f"{1 / ratio:.2f}× the time"
+        verdict = f"{ratio:,.1f}× faster" if ratio >= 1.5 else f"{1 / ratio:.2f}× the time"
+        times = f"{_shown(self.seconds)}, against {_shown(self.baseline_seconds)}"
+        agreement = "Same answer" if self.agree else "THE ANSWERS DIFFER"
         return (
-            f"{self.work}: {self.seconds:.3g} s, against {self.baseline_seconds:.3g} s for {self.baseline}. "
-            f"{verdict}. {'Same answer' if self.agree else 'THE ANSWERS DIFFER'}. {self.note}"
-        ).strip()
+            f"{self.work}: {times} for {self.baseline}. {verdict}. {agreement}. {self.note}".strip()
+        )
 
 
-def timed(action: Callable[[], T]) -> tuple[float, T]:
+def _shown(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
+
+
+@dataclass(frozen=True)
+class Timed(Generic[T]):
+    seconds: float
+    result: T
+
+
+def timed(action: Callable[[], T]) -> Timed[T]:
     began = time.perf_counter()
     result = action()
-    return time.perf_counter() - began, result
+    return Timed(time.perf_counter() - began, result)
 
 
-def raced(ours: Callable[[], T], theirs: Callable[[], T], rounds: int) -> tuple[float, float, T, T]:
-    """The median times and the last results. The sides take turns, so drift hits both alike."""
+def typical(runs: list[Timed[T]]) -> Timed[T]:
+    """The median time, and the last result."""
+    return Timed(statistics.median(run.seconds for run in runs), runs[-1].result)
+
+
+def raced(ours: Callable[[], T], theirs: Callable[[], T], rounds: int) -> tuple[Timed[T], Timed[T]]:
+    """The sides take turns, so that a drift in the machine's speed hits both alike."""
     runs = [(timed(ours), timed(theirs)) for _ in range(rounds)]
-    first, second = (statistics.median(run[side][0] for run in runs) for side in (0, 1))
-    return first, second, runs[-1][0][1], runs[-1][1][1]
+    return typical([run for run, _ in runs]), typical([run for _, run in runs])
 
 
 def default_model() -> LanguageModel:

@@ -20,9 +20,11 @@ from ..runtime.work import Work, at_once
 from . import summaries
 from .batch import Row, read_batch
 from .console import tell, with_progress
+from .options import Option, add_command
 
 OUTPUT_FORMAT = 1
 BAD_INPUT = 2
+_MODEL_HELP = "a hub name or a folder (default: SmolLM2-135M-Instruct)"
 
 
 @dataclass(frozen=True)
@@ -94,75 +96,62 @@ def emit(answer: Mapping[str, Any]) -> None:
     print(json.dumps({"format": OUTPUT_FORMAT, **answer}), flush=True)
 
 
-def add_commands(commands: Any) -> None:
-    def add(name: str, purpose: str, command: Command) -> Any:
-        parser = commands.add_parser(name, help=purpose, description=purpose)
-        parser.set_defaults(command=command)
-        parser.add_argument("--json", action="store_true", help="print one JSON object a line")
-        parser.add_argument(
-            "--batch",
-            type=Path,
-            metavar="FILE",
-            help="JSON Lines or CSV, one request a row; implies --json",
-        )
-        return parser.add_argument
+def _add(commands: Any, name: str, purpose: str, command: Command) -> Option:
+    option = add_command(commands, name, purpose, command)
+    option("--json", action="store_true", help="print one JSON object a line")
+    rows = "JSON Lines or CSV, one request a row; implies --json"
+    option("--batch", type=Path, metavar="FILE", help=rows)
+    return option
 
-    model = "a hub name or a folder (default: SmolLM2-135M-Instruct)"
-    option = add(
-        "focality",
-        "measure the interactions between a prompt's words",
-        Command(focality.FocalityRequest, focality.analyse, summaries.focality),
+
+def _add_focality(commands: Any) -> None:
+    command = Command(focality.FocalityRequest, focality.analyse, summaries.focality)
+    option = _add(
+        commands, "focality", "measure the interactions between a prompt's words", command
     )
     option("prompt", nargs="?", metavar="PROMPT")
-    option("--model", help=model)
+    option("--model", help=_MODEL_HELP)
     option("--metric", choices=METRICS)
-    option(
-        "--role",
-        "--roles",
-        dest="roles",
-        action="append",
-        metavar="WORD:ROLE",
-        help="such as 0:frozen",
-    )
+    repeated = {"action": "append", "metavar": "WORD:ROLE"}
+    option("--role", "--roles", dest="roles", help="such as 0:frozen", **repeated)
     option("--sign", choices=get_args(Sign), help="which interactions focality averages")
     option("--adapter", help="a LoRA adapter for the model: a hub name or a folder")
     option("--mask", metavar="TOKEN", help="the token that replaces absent words")
 
-    option = add(
-        "occam",
-        "generate a reply, with OccamNet doing the arithmetic",
-        Command(occam.OccamRequest, occam.generate, summaries.occam),
+
+def _add_occam(commands: Any) -> None:
+    command = Command(occam.OccamRequest, occam.generate, summaries.occam)
+    option = _add(
+        commands, "occam", "generate a reply, with OccamNet doing the arithmetic", command
     )
     option("prompt", nargs="?", metavar="PROMPT")
-    option("--model", help=model)
+    option("--model", help=_MODEL_HELP)
     option("--chat", action="store_true", help="use the model's chat template")
     option("--plain", action="store_true", help="turn the switch off")
     option("--max-tokens", type=int, metavar="N")
     option("--threshold", type=float, help="of the switch (default: 0.5)")
     option("--layers", type=int, help="how many of OccamNet's three layers to use")
-    option(
-        "--override",
-        dest="overrides",
-        action="append",
-        metavar="STEP:RANK",
-        help="rank 0 blocks the switch",
-    )
+    repeated = {"action": "append", "metavar": "STEP:RANK"}
+    option("--override", dest="overrides", help="rank 0 blocks the switch", **repeated)
 
-    option = add(
-        "numbers",
-        "show how the numbers in a text are read",
-        Command(NumbersRequest, _read, summaries.numbers),
-    )
+
+def _add_numbers(commands: Any) -> None:
+    command = Command(NumbersRequest, _read, summaries.numbers)
+    option = _add(commands, "numbers", "show how the numbers in a text are read", command)
     option("text", nargs="?", metavar="TEXT")
 
-    option = add(
-        "maze",
-        "solve a maze, with edges toggled inside the model",
-        Command(maze.MazeRequest, maze.solve, summaries.maze),
-    )
+
+def _add_maze(commands: Any) -> None:
+    command = Command(maze.MazeRequest, maze.solve, summaries.maze)
+    option = _add(commands, "maze", "solve a maze, with edges toggled inside the model", command)
     option("maze", nargs="?", type=Path, metavar="FILE", help="a maze in token or ASCII form")
     option("--model", help="stan, terry (default) or a folder")
     option("--add", action="append", metavar="EDGE", help="open a wall, such as 0,1:0,2")
     option("--remove", action="append", metavar="EDGE", help="close a passage")
     option("--method", choices=METHODS)
     option("--strength", type=float)
+
+
+def add_commands(commands: Any) -> None:
+    for add in (_add_focality, _add_occam, _add_numbers, _add_maze):
+        add(commands)

@@ -7,18 +7,20 @@ import tempfile
 from importlib import import_module
 from typing import Any
 
+from ..runtime.cache import results
 from ..runtime.device import best_device
 from ..runtime.settings import settings
 from .console import tell
+from .options import add_command
 
 _BENCHMARKS = {
-    "start": ("serving", "first_picture"),
+    "start": ("starting", "first_picture"),
     "growth": ("focality", "growth"),
     "focality": ("focality", "against_batching"),
     "occam": ("decoding", "occam"),
     "maze": ("decoding", "maze"),
-    "repeat": ("serving", "repeated"),
-    "memory": ("serving", "memory"),
+    "repeat": ("requests", "repeated"),
+    "memory": ("requests", "memory"),
 }
 
 
@@ -27,14 +29,14 @@ def _bench(arguments: argparse.Namespace) -> int:
 
     from ..bench.timing import Race
 
-    print(
-        f"{platform.machine()}, {best_device().type}, {torch.get_num_threads()} threads, PyTorch {torch.__version__}"
-    )
+    hardware = f"{platform.machine()}, {best_device().type}, {torch.get_num_threads()} threads"
+    print(f"{hardware}, PyTorch {torch.__version__}")
     disagreed = False
     with tempfile.TemporaryDirectory() as folder:
         os.environ["CUTAWAY_CACHE"] = folder
         settings.cache_clear()
-        for name in arguments.only or _BENCHMARKS:
+        results.cache_clear()
+        for name in dict.fromkeys(arguments.only or _BENCHMARKS):
             tell(f"Running the {name} benchmark")
             module, function = _BENCHMARKS[name]
             for line in getattr(import_module(f"..bench.{module}", __package__), function)():
@@ -45,6 +47,5 @@ def _bench(arguments: argparse.Namespace) -> int:
 
 def add_commands(commands: Any) -> None:
     purpose = "time Cutaway against its baselines; the exit status is 1 if any answer differs"
-    parser = commands.add_parser("bench", help=purpose, description=purpose)
-    parser.add_argument("--only", action="append", choices=_BENCHMARKS, help="default: all")
-    parser.set_defaults(command=_bench)
+    option = add_command(commands, "bench", purpose, _bench)
+    option("--only", action="append", choices=_BENCHMARKS, help="default: all")

@@ -13,6 +13,10 @@ def tell(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
+def _overwrite(text: str) -> None:
+    print(f"\r\033[K{text}", end="", file=sys.stderr, flush=True)
+
+
 def with_progress(work: Work[T]) -> T:
     """A terminal gets one line that updates; a log gets a line every few seconds."""
     live = sys.stderr.isatty()
@@ -22,18 +26,14 @@ def with_progress(work: Work[T]) -> T:
         nonlocal last
         if time.monotonic() - last >= (0.1 if live else 5):
             last = time.monotonic()
-            text = progress.text + (
-                "" if progress.fraction is None else f" ({progress.fraction:.0%})"
-            )
-            print(
-                f"\r\033[K{text}" if live else text,
-                end="" if live else "\n",
-                file=sys.stderr,
-                flush=True,
-            )
+            share = "" if progress.fraction is None else f" ({progress.fraction:.0%})"
+            if live:
+                _overwrite(progress.text + share)
+            else:
+                tell(progress.text + share)
 
     try:
         return finish(work, report)
     finally:
         if live:
-            print("\r\033[K", end="", file=sys.stderr, flush=True)
+            _overwrite("")

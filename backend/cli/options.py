@@ -1,11 +1,24 @@
-"""Options that several commands take."""
+"""Declaring a command, and the options that several take."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from ..runtime.settings import settings
 from ..runtime.tasks import Runner
+
+Option = Callable[..., object]
+"""A parser's `add_argument`."""
+
+
+def add_command(
+    group: Any, name: str, purpose: str, command: Callable[[argparse.Namespace], int]
+) -> Option:
+    """`command` gives the exit status."""
+    parser = group.add_parser(name, help=purpose, description=purpose)
+    parser.set_defaults(command=command)
+    return parser.add_argument
 
 
 def positive(text: str) -> int:
@@ -14,7 +27,7 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def add_checkpoints(option: Any) -> None:
+def add_checkpoints(option: Option) -> None:
     option(
         "--checkpoints", type=Path, help="where unfinished work is kept (default: the cache folder)"
     )
@@ -24,7 +37,7 @@ def checkpoints(arguments: argparse.Namespace) -> Path:
     return arguments.checkpoints or settings().cache_folder / "checkpoints"
 
 
-def add_study_options(option: Any) -> None:
+def add_study_options(option: Option) -> None:
     add_checkpoints(option)
     option("--ray", metavar="ADDRESS", help="run on this Ray cluster, such as 127.0.0.1:6379")
 

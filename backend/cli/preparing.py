@@ -12,6 +12,7 @@ from ..runtime.settings import settings
 from ..runtime.work import Work
 from ..tours import TOURS
 from .console import tell, with_progress
+from .options import add_command
 
 
 def _runs(request: Any) -> Work[object]:
@@ -45,6 +46,5 @@ def _prepare(arguments: argparse.Namespace) -> int:
 
 def add_commands(commands: Any) -> None:
     purpose = "download every model on offer, and run the tours and examples into the cache"
-    parser = commands.add_parser("prepare", help=purpose, description=purpose)
-    parser.add_argument("--model", action="append", default=[], help="prepare this model too")
-    parser.set_defaults(command=_prepare)
+    option = add_command(commands, "prepare", purpose, _prepare)
+    option("--model", action="append", default=[], help="prepare this model too")

@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import examples
 from ..maze.request import MODELS, model_folder
-from ..maze.scores import STUDY_FILE
+from ..maze.study.scores import STUDY_FILE
 from ..occam.request import heads_folder
 from ..runtime.catalogue import DEFAULT_MODEL, model_spec
 from ..runtime.device import best_device
@@ -15,7 +15,15 @@ from ..runtime.paths import EXAMPLES
 from ..runtime.records import write_record
 from . import scoring, sweeping
 from .console import tell, with_progress
-from .options import add_checkpoints, add_study_options, checkpoints, positive, runner
+from .options import (
+    Option,
+    add_checkpoints,
+    add_command,
+    add_study_options,
+    checkpoints,
+    positive,
+    runner,
+)
 
 
 def _train_maze(arguments: argparse.Namespace) -> int:
@@ -37,14 +45,15 @@ def _train_occam(arguments: argparse.Namespace) -> int:
     from ..runtime.models import language_models
 
     recipe = OccamRecipe(Corpus(arguments.shards or Corpus.shards))
-    out, folder = arguments.out or heads_folder(model_spec(arguments.model)), checkpoints(arguments)
+    out = arguments.out or heads_folder(model_spec(arguments.model))
+    folder = checkpoints(arguments)
     work = language_models.run(arguments.model, lambda m: train_occam(m, recipe, out, folder))
     tell(f"Wrote {with_progress(work)}")
     return 0
 
 
 def _study_maze(arguments: argparse.Namespace) -> int:
-    from ..maze.study import study_mazes
+    from ..maze.study.run import study_mazes
 
     models = arguments.model or MODELS
     study = with_progress(study_mazes(models, arguments.cases, arguments.seed, runner(arguments)))
@@ -56,47 +65,49 @@ def _study_maze(arguments: argparse.Namespace) -> int:
 
 
 def _study_examples(arguments: argparse.Namespace) -> int:
-    tell(f"Wrote {with_progress(examples.rebuild(arguments.out))}")
+    tell(f"Wrote {with_progress(examples.rebuild(runner(arguments), arguments.out))}")
     return 0
 
 
-def add_commands(commands: Any) -> None:
-    def add(group: Any, name: str, purpose: str, command: Any, out: Path | None = None) -> Any:
-        parser = group.add_parser(name, help=purpose, description=purpose)
-        parser.set_defaults(command=command)
-        parser.add_argument(
-            "--out", type=Path, default=out, help="write here, not over the shipped files"
-        )
-        return parser.add_argument
+def _add_out(option: Option, default: Path | None = None) -> None:
+    option("--out", type=Path, default=default, help="write here, not over the shipped files")
 
-    train = commands.add_parser("train", help="rebuild weights").add_subparsers(required=True)
-    option = add(
-        train, "maze", "train a maze transformer, its SAE and its edge features", _train_maze
-    )
+
+def _add_training(train: Any) -> None:
+    purpose = "train a maze transformer, its SAE and its edge features"
+    option = add_command(train, "maze", purpose, _train_maze)
     option("--model", choices=MODELS, help="default: both")
     option("--steps", type=positive)
-    add_checkpoints(option)
-    option = add(train, "occam", "train the switch and the decoder", _train_occam)
-    option("--model", default=DEFAULT_MODEL)
-    option("--shards", type=positive, help="of 500 examples each")
+    _add_out(option)
     add_checkpoints(option)
 
-    study = commands.add_parser("study", help="rebuild stored results").add_subparsers(
-        required=True
-    )
-    option = add(
-        study, "maze", "measure the maze edits against their baselines", _study_maze, STUDY_FILE
-    )
+    option = add_command(train, "occam", "train the switch and the decoder", _train_occam)
+    option("--model", default=DEFAULT_MODEL)
+    option("--shards", type=positive, help="of 500 examples each")
+    _add_out(option)
+    add_checkpoints(option)
+
+
+def _add_studies(study: Any) -> None:
+    sweeping.add_commands(study)
+    scoring.add_commands(study)
+
+    purpose = "measure the maze edits against their baselines"
+    option = add_command(study, "maze", purpose, _study_maze)
     option("--model", action="append", help="stan, terry or a folder (default: stan and terry)")
     option("--cases", type=positive, default=500, help="for each condition (default: 500)")
     option("--seed", type=int, default=0)
+    _add_out(option, STUDY_FILE)
     add_study_options(option)
-    add(
-        study,
-        "examples",
-        "rerun the examples that the pages open on",
-        _study_examples,
-        EXAMPLES,
-    )
-    scoring.add_command(study)
-    sweeping.add_command(study)
+
+    purpose = "rerun the examples that the pages open on"
+    option = add_command(study, "examples", purpose, _study_examples)
+    _add_out(option, EXAMPLES)
+    add_study_options(option)
+
+
+def add_commands(commands: Any) -> None:
+    train = commands.add_parser("train", help="rebuild weights")
+    _add_training(train.add_subparsers(required=True))
+    study = commands.add_parser("study", help="rebuild stored results")
+    _add_studies(study.add_subparsers(required=True))

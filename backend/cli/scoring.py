@@ -8,11 +8,12 @@ from typing import Any
 from ..occam.study.scores import BARE, SYSTEMS, Question, Study, load_study
 from ..runtime.catalogue import DEFAULT_MODEL
 from ..runtime.errors import InputError
+from ..runtime.marking import TOLERANCE
 from ..runtime.records import write_record
 from ..runtime.text import clean_prompt
 from .batch import Row, answer_in, read_rows
 from .console import tell, with_progress
-from .options import add_study_options, positive, runner
+from .options import add_command, add_study_options, positive, runner
 
 _HELD_OUT = 200
 
@@ -56,11 +57,9 @@ def _study(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def add_command(studies: Any) -> None:
+def add_commands(studies: Any) -> None:
     purpose = "score the plain model and OccamLLM on questions with known answers"
-    parser = studies.add_parser("occam", help=purpose, description=purpose)
-    parser.set_defaults(command=_study)
-    option = parser.add_argument
+    option = add_command(studies, "occam", purpose, _study)
     option(
         "files",
         nargs="*",
@@ -79,6 +78,6 @@ def add_command(studies: Any) -> None:
         "--only", choices=(*SYSTEMS, BARE), help="bare: a decoder that saw only bare expressions"
     )
     option("--max-tokens", type=positive, default=160, help="of a chat reply")
-    option("--tolerance", type=float, default=1e-5, help="times max(1, |answer|)")
+    option("--tolerance", type=float, default=TOLERANCE, help="times max(1, |answer|)")
     option("--out", type=Path, help="a JSON file to add the scores to")
     add_study_options(option)

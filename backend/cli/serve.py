@@ -8,6 +8,7 @@ from typing import Any
 
 from ..runtime.paths import ROOT
 from ..runtime.settings import settings
+from .options import add_command
 
 
 def streamlit_command(options: Sequence[str]) -> list[str]:
@@ -16,16 +17,8 @@ def streamlit_command(options: Sequence[str]) -> list[str]:
         option.startswith("--server.address") for option in options
     )
     loopback = [] if addressed else ["--server.address", "127.0.0.1"]
-    return [
-        sys.executable,
-        "-P",
-        "-m",
-        "streamlit",
-        "run",
-        str(ROOT / "app.py"),
-        *loopback,
-        *options,
-    ]
+    streamlit = [sys.executable, "-P", "-m", "streamlit"]
+    return [*streamlit, "run", str(ROOT / "app.py"), *loopback, *options]
 
 
 def serve(arguments: argparse.Namespace) -> int:
@@ -36,11 +29,8 @@ def serve(arguments: argparse.Namespace) -> int:
 
 
 def add_commands(commands: Any) -> None:
-    parser = commands.add_parser(
-        "serve",
-        help="start the app",
-        description="Start the app, on loopback unless --server.address is given. "
-        "Other options, such as --server.port, go to Streamlit.",
+    purpose = (
+        "start the app, on loopback unless given --server.address; other options go to Streamlit"
     )
-    parser.add_argument("--model", action="append", default=[], help="offer this model too")
-    parser.set_defaults(command=serve)
+    option = add_command(commands, "serve", purpose, serve)
+    option("--model", action="append", default=[], help="offer this model too")

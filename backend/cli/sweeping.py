@@ -13,7 +13,7 @@ from ..runtime.errors import InputError
 from ..runtime.records import from_fields
 from .batch import Row, answer_in, read_rows
 from .console import tell, with_progress
-from .options import add_study_options, positive, runner
+from .options import add_command, add_study_options, positive, runner
 
 
 def _case(row: Row) -> Case:
@@ -29,10 +29,8 @@ def _lora(arguments: argparse.Namespace) -> None:
 
     if arguments.file or arguments.template or arguments.adapter or len(arguments.model) > 1:
         raise InputError("--lora trains one model on its own prompts. Give at most one --model.")
-    (model,), recipe = (
-        arguments.model or [LORA_MODEL.name],
-        LoraRecipe(arguments.steps, seed=arguments.seed),
-    )
+    (model,) = arguments.model or [LORA_MODEL.name]
+    recipe = LoraRecipe(arguments.steps or LoraRecipe.steps, seed=arguments.seed)
     found = with_progress(
         study_lora(model, recipe, arguments.prompts, runner(arguments), arguments.out)
     )
@@ -56,14 +54,10 @@ def _sweep(arguments: argparse.Namespace) -> None:
     from ..focality.study.run import study_focality
 
     models = [(name, arguments.adapter) for name in arguments.model or [s.name for s in BUILT_IN]]
-    for sweep in with_progress(
-        study_focality(models, cases, runner(arguments), arguments.out)
-    ).sweeps:
-        marked = sweep.accuracy.cases and sweep.model != NOISE
-        print(
-            f"{sweep.model}, {sweep.kind}: {sweep.prompts} prompts"
-            + f"; right {sweep.accuracy}" * bool(marked)
-        )
+    findings = with_progress(study_focality(models, cases, runner(arguments), arguments.out))
+    for sweep in findings.sweeps:
+        right = f"; right {sweep.accuracy}" if sweep.accuracy.cases and sweep.model != NOISE else ""
+        print(f"{sweep.model}, {sweep.kind}: {sweep.prompts} prompts{right}")
         for name, test in sweep.shuffles.items():
             print(
                 f"    {name:17} late order-matched focality {test.observed}; shuffled roles p = {test.p:.3f}"
@@ -76,11 +70,9 @@ def _study(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def add_command(studies: Any) -> None:
+def add_commands(studies: Any) -> None:
     purpose = "measure focality over many prompts and models"
-    parser = studies.add_parser("focality", help=purpose, description=purpose)
-    parser.set_defaults(command=_study)
-    option = parser.add_argument
+    option = add_command(studies, "focality", purpose, _study)
     option(
         "file",
         nargs="?",
@@ -104,9 +96,7 @@ def add_command(studies: Any) -> None:
         action="store_true",
         help="train adapters on a weak model, and follow their focality",
     )
-    option(
-        "--steps", type=positive, default=80, help="with --lora, between checkpoints (default: 80)"
-    )
+    option("--steps", type=positive, help="with --lora, between checkpoints")
     option(
         "--out",
         type=Path,

@@ -2,20 +2,23 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from ..runtime.startup import start_torch
-from ..runtime.work import Work, at_once
+from ..runtime.work import Work
 from .measurement import MaskedRun, Patterns
 from .request import Analysis, FocalityRequest, Proposal
 from .variables import MOST_VARIABLES, read_prompt
+
+if TYPE_CHECKING:
+    from ..runtime.models import LanguageModel
 
 __all__ = ["Analysis", "FocalityRequest", "analyse", "attend", "propose", "run_masked"]
 
 T = TypeVar("T")
 
 
-def _on_model(request: FocalityRequest, work: Callable[[Any], Work[T]]) -> Work[T]:
+def _on_model(request: FocalityRequest, work: Callable[["LanguageModel"], Work[T]]) -> Work[T]:
     from ..runtime.models import language_models
 
     return language_models.run(request.model, work, request.adapter)
@@ -40,9 +43,7 @@ def propose(request: FocalityRequest, most_variables: int = MOST_VARIABLES) -> W
     yield from start_torch()
     from .analysis import proposal_for
 
-    return (
-        yield from _on_model(request, lambda m: at_once(proposal_for(m, request, most_variables)))
-    )
+    return (yield from _on_model(request, lambda m: proposal_for(m, request, most_variables)))
 
 
 def run_masked(analysis: Analysis, subset: int) -> Work[MaskedRun]:
@@ -50,11 +51,7 @@ def run_masked(analysis: Analysis, subset: int) -> Work[MaskedRun]:
     yield from start_torch()
     from .analysis import masked_run_of
 
-    return (
-        yield from _on_model(
-            analysis.request, lambda m: at_once(masked_run_of(m, analysis, subset))
-        )
-    )
+    return (yield from _on_model(analysis.request, lambda m: masked_run_of(m, analysis, subset)))
 
 
 def attend(analysis: Analysis, block: int) -> Work[Patterns]:
@@ -62,6 +59,4 @@ def attend(analysis: Analysis, block: int) -> Work[Patterns]:
     yield from start_torch()
     from .analysis import patterns_of
 
-    return (
-        yield from _on_model(analysis.request, lambda m: at_once(patterns_of(m, analysis, block)))
-    )
+    return (yield from _on_model(analysis.request, lambda m: patterns_of(m, analysis, block)))

@@ -11,8 +11,8 @@ from ..runtime.errors import CostlyError, InputError
 from ..runtime.models import LanguageModel
 from ..runtime.settings import settings
 from ..runtime.waits import pass_seconds
-from ..runtime.work import Progress, Work, reported
-from .masking import Game, game_for, mask_token
+from ..runtime.work import Progress, Work, at_once, reported
+from .masking import Game, game_for, mask_token, prompt_tokens
 from .measurement import MaskedRun, Measurement, Patterns
 from .measuring import NoTreeError, masked_run, measure
 from .request import Analysis, FocalityRequest, Proposal
@@ -67,11 +67,10 @@ def _measured(
     answer = yield from _answer(model, game.masked(game.whole))
 
     def timed(progress: Progress) -> Progress:
-        partial = progress.partial and replace(progress.partial, answer=answer)
+        so_far = progress.partial and replace(progress.partial, answer=answer)
         left = seconds * (1 - (progress.fraction or 0))
-        return Progress(
-            f"{progress.text}: about {left + 0.5:.0f} s left", progress.fraction, partial
-        )
+        text = f"{progress.text}: about {left + 0.5:.0f} s left"
+        return Progress(text, progress.fraction, so_far)
 
     try:
         found = yield from reported(measure(model.network, game), timed)
@@ -85,9 +84,11 @@ def analysis_of(
     model: LanguageModel, request: FocalityRequest, ask_above: float = math.inf, limit: float = 0
 ) -> Work[Analysis]:
     """`limit` is in seconds. By default it is the host's."""
-    prompt, limit = read_prompt(request.prompt, request.roles), limit or settings().focality_seconds
-    game = game_for(model, prompt, request.mask)
-    holding = partial(Analysis, request, prompt, game.tokens, mask_token(model, request.mask))
+    prompt = read_prompt(request.prompt, request.roles)
+    limit = limit or settings().focality_seconds
+    tokens, mask = prompt_tokens(model, prompt), mask_token(model, request.mask)
+    game = Game(tokens, mask.id, len(prompt.variables))
+    holding = partial(Analysis, request, prompt, tokens, mask)
 
     def so_far(progress: Progress) -> Progress:
         return replace(progress, partial=progress.partial and holding(progress.partial))
@@ -100,7 +101,7 @@ def analysis_of(
     return holding((yield from reported(work, so_far)))
 
 
-def proposal_for(model: LanguageModel, request: FocalityRequest, most: int) -> Proposal:
+def proposal_for(model: LanguageModel, request: FocalityRequest, most: int) -> Work[Proposal]:
     """The most variables that take a comfortable time. The arithmetic itself may take longer."""
     limit = settings().focality_seconds
     for count in range(most, _FEWEST_PROPOSED - 1, -1):
@@ -109,17 +110,17 @@ def proposal_for(model: LanguageModel, request: FocalityRequest, most: int) -> P
         seconds = _seconds(model, game_for(model, prompt, request.mask))
         comfortable = min(_PROPOSED_SECONDS, limit) if "background" in prompt.roles else limit
         if seconds <= comfortable:
-            return Proposal(replace(request, roles=roles), prompt, seconds)
+            return at_once(Proposal(replace(request, roles=roles), prompt, seconds))
     raise InputError("Even three variables would take too long here. Shorten the prompt.")
 
 
-def masked_run_of(model: LanguageModel, analysis: Analysis, subset: int) -> MaskedRun:
-    game = game_for(model, analysis.prompt, analysis.request.mask)
+def masked_run_of(model: LanguageModel, analysis: Analysis, subset: int) -> Work[MaskedRun]:
+    game = Game(analysis.tokens, analysis.mask.id, len(analysis.prompt.variables))
     if not 0 <= subset <= game.whole:
         raise InputError(f"The subset is {subset}; it must be from 0 to {game.whole}.")
-    return masked_run(model.network, game, subset)
+    return at_once(masked_run(model.network, game, subset))
 
 
-def patterns_of(model: LanguageModel, analysis: Analysis, block: int) -> Patterns:
+def patterns_of(model: LanguageModel, analysis: Analysis, block: int) -> Work[Patterns]:
     ids = [token.id for token in analysis.tokens]
-    return Patterns(attention_patterns(model.network, ids, block).cpu().numpy())
+    return at_once(Patterns(attention_patterns(model.network, ids, block).cpu().numpy()))

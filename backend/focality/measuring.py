@@ -87,7 +87,8 @@ def _by_tree(network: Any, game: Game, nodes: int) -> Work[Measurement]:
 
 
 def _plainly(network: Any, game: Game, nodes: int) -> Work[Measurement]:
-    found, batch = _blank(network, game, 0), max(nodes // len(game.tokens) // 4, 1)
+    found = _blank(network, game, 0)
+    batch = max(nodes // len(game.tokens) // 4, 1)
     ends = plain_states(network, [game.masked(0), game.masked(game.whole)])[:, :, 0]
     found.squares[..., [0, game.whole]] = _squares(ends)
     for first in range(1, game.whole, batch):

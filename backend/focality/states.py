@@ -72,7 +72,9 @@ class TreePass:
         def stop(_: nn.Module, arguments: tuple[Any, ...], options: dict[str, Any]) -> None:
             raise _Entered(arguments, options)
 
-        self.network, self.tree, self._llama = network, tree, llama.is_llama(network)
+        self.network = network
+        self.tree = tree
+        self._llama = llama.is_llama(network)
         positions = tree.depths[None, : len(tree.ids)]
         with (
             in_float32(network),
@@ -87,7 +89,8 @@ class TreePass:
     @torch.inference_mode()
     def advance(self, block: nn.Module) -> None:
         if self._llama:
-            rotation, last = self._options["position_embeddings"], block is blocks(self.network)[-1]
+            rotation = self._options["position_embeddings"]
+            last = block is blocks(self.network)[-1]
             llama.advance(block, self._resid[0], rotation, self.tree, last)
             return
         with in_float32(block), _attending(self.network, TREE_ATTENTION):

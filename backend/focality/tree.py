@@ -75,7 +75,9 @@ class Tree:
         depths = sees.sum(1) - 1
         self.subsets = chunk.subsets
         self.ids = torch.tensor([token for _, token in chunk.nodes], device=device)
-        self.paths, self.keys, self.depths = paths.to(device), keys.to(device), depths.to(device)
+        self.paths = paths.to(device)
+        self.keys = keys.to(device)
+        self.depths = depths.to(device)
         self.sees = runs.gather(2, keys[:, None].expand(-1, _RUN, -1)).to(device)
         self.heads: list[Float[Tensor, "prompt head _"]] = []
         """The attention rows, then the outputs."""

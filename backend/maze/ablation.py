@@ -50,7 +50,7 @@ def ablation(request: MazeRequest, head: int) -> Work[Ablation]:
     (intact,) = solver.model.decode([request.original])
     with solver.model.without_head(head):
         (ablated,) = solver.model.decode([request.original])
-    key = cache_key("ablation", head, float(solver.editor.sae.decoder.sum()))
+    key = cache_key("ablation", solver.identity, head)
     empty = Ablation(_MAZES, {}, 0, 0, intact, ablated)
     sampled = yield from results().get_or_run(
         Ablation, key, lambda: _on_fresh_mazes(solver, head, empty)

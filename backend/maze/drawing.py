@@ -134,7 +134,8 @@ def solution_svg(solution: Solution, hints: Iterable[Edge] = (), clickable: bool
     parts = _paths(maze, solution.before if solution.edits else None, solution.after)
     parts += [_line(_wall(e.edge, 42), _ADDED if e.added else _REMOVED) for e in solution.edits]
     parts += [*(_diamond(_middle(edge)) for edge in hints), *_ends(maze)]
-    return _svg(maze.size, "The maze and the model's path", parts + _targets(maze) * clickable)
+    parts += _targets(maze) if clickable else []
+    return _svg(maze.size, "The maze and the model's path", parts)
 
 
 def maze_svg(maze: Maze) -> str:
@@ -152,9 +153,8 @@ def path_rows(paths: Mapping[str, Sequence[Cell]]) -> list[dict[str, object]]:
 def value_rows(
     on_cells: Mapping[Cell, float], on_edges: Mapping[Edge, float]
 ) -> list[dict[str, object]]:
-    named = {cell_token(c): v for c, v in on_cells.items()} | {
-        edge_name(e): v for e, v in on_edges.items()
-    }
+    named = {cell_token(cell): value for cell, value in on_cells.items()}
+    named |= {edge_name(edge): value for edge, value in on_edges.items()}
     return [{"place": place, "value": float(value)} for place, value in named.items()]
 
 

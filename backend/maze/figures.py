@@ -1,4 +1,4 @@
-"""Figures of the maze models' insides, and of the study."""
+"""Figures of the maze models' insides."""
 
 import math
 from html import escape
@@ -6,57 +6,12 @@ from html import escape
 import numpy as np
 import plotly.graph_objects as go
 
-from ..runtime.palette import BASELINE, EDIT, FOCUS, MEASURE, TRUTH
-from ..runtime.plots import chip, chips, shares, shares_figure, titled
+from ..runtime.palette import MEASURE
+from ..runtime.plots import chip, chips, titled
 from .dictionary import Dictionary, Split
-from .request import METHODS
 from .results import Attention, Circuit, Firing
-from .scores import Experiment, Study
 
-QUESTIONS: dict[Experiment, str] = {
-    "solving": "How often is the path exactly right?",
-    "one edit": "Does the path follow one edit?",
-    "equal length": "Is adding easier than removing, from 36 edges each?",
-    "several edits": "Do edits work several at a time?",
-    "irrelevant": "Does an irrelevant edit leave the path alone?",
-    "length": "What happens past the 40 edges seen in training?",
-}
-METHOD_NAMES: dict[str, str] = {"none": "No edit", "irrelevant": "Irrelevant edge"}
-METHOD_NAMES.update(METHODS.items())
-_MARKERS = {
-    "features": (FOCUS, "circle"),
-    "token": (TRUTH, "square"),
-    "probe": (MEASURE, "diamond"),
-    "overlay": (EDIT, "triangle-up"),
-    "random": (BASELINE, "x"),
-    "irrelevant": (BASELINE, "triangle-down"),
-    "none": (BASELINE, "circle-open"),
-}
 _HEAD_PATTERNS = ("", "/", ".", "x")
-
-
-def experiment(study: Study, name: Experiment) -> go.Figure:
-    traces = []
-    for method, marker in _MARKERS.items():
-        found = (s for s in study.scores if (s.experiment, s.method) == (name, method))
-        if scores := sorted(found, key=lambda s: s.model):
-            x = [
-                [s.model.title() for s in scores],
-                [s.condition.replace(", ", "<br>") for s in scores],
-            ]
-            traces.append(shares(x, scores, METHOD_NAMES[method], *marker))
-    measure = "Same path" if name == "irrelevant" else "Shortest path"
-    return shares_figure(traces, QUESTIONS[name], "", measure)
-
-
-def experiment_reading(study: Study, name: Experiment) -> str:
-    method = "none" if name == "solving" else "features"
-    scores = [s for s in study.scores if (s.experiment, s.method) == (name, method)]
-    worst, best = (
-        f"{s.rate:.0%} ({s.model.title()}, {s.condition})"
-        for s in (min(scores, key=lambda s: s.rate), max(scores, key=lambda s: s.rate))
-    )
-    return f"Higher is better. {'With no edit' if method == 'none' else 'By SAE features'}: from {worst} to {best}."
 
 
 def _by_head(labels: list[str], values: np.ndarray, question: str, x: str) -> go.Figure:

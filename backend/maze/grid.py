@@ -109,7 +109,8 @@ class Maze:
         """Whether no shortest path uses `edge`, once it is open."""
         opened = self if edge in self.passages else self.toggled([edge])
         adjacent = neighbours(opened.edges)
-        out, back = distances(adjacent, self.origin), distances(adjacent, self.target)
+        out = distances(adjacent, self.origin)
+        back = distances(adjacent, self.target)
         through = [out[a] + 1 + back[b] for a, b in (edge, edge[::-1]) if a in out and b in back]
         return opened.distance() not in through
 

@@ -23,24 +23,29 @@ from .tokens import encode, prompt_tokens
 class Solver:
     model: MazeModel
     editor: Editor
+    identity: str
+    """Of the weights as they were loaded, so it can key a cache."""
 
 
 @lru_cache(maxsize=4)
 def _load(folder: Path) -> Solver:
     model = MazeModel.load(folder, best_device())
-    return Solver(model, Editor(Sae.load(folder), load_dictionary(str(folder))))
+    editor = Editor(Sae.load(folder), load_dictionary(str(folder)))
+    return Solver(model, editor, cache_key(weight_stamps(folder)))
 
 
 def load_solver(model: str) -> Solver:
-    return _load(model_folder(model).resolve())
+    return _load(model_folder(model).absolute())
 
 
 def solve_request(request: MazeRequest) -> Solution:
-    solver, maze, edited = load_solver(request.model), request.original, request.edited
+    solver = load_solver(request.model)
+    maze, edited = request.original, request.edited
     seen = edited if request.method == "token" else maze
     (resid,) = solver.model.resid([seen])
     if request.method == "token":
-        change, edits = torch.zeros_like(resid), token_edits(maze, request.toggles)
+        change = torch.zeros_like(resid)
+        edits = token_edits(maze, request.toggles)
     else:
         change, edits = solver.editor.change(
             maze, resid, request.toggles, request.method, request.strength
@@ -48,12 +53,13 @@ def solve_request(request: MazeRequest) -> Solution:
     before = after = solver.model.decode_drafted(maze, change[:0], maze)
     if edits:
         after = solver.model.decode_drafted(seen, change, edited)
-    tokens, device = tuple(prompt_tokens(seen)), solver.model.network.device.type
+    tokens = tuple(prompt_tokens(seen))
+    device = solver.model.network.device.type
     return Solution(request, tokens, before, after, tuple(edits), change.numpy(), device)
 
 
 def cached_solution(request: MazeRequest) -> Work[Solution]:
-    key = cache_key(weight_stamps(model_folder(request.model)), request)
+    key = cache_key(load_solver(request.model).identity, request)
     return results().get_or_run(Solution, key, lambda: at_once(solve_request(request)))
 
 

@@ -6,13 +6,13 @@ from html import escape
 
 import plotly.graph_objects as go
 
-from ..runtime.palette import BASELINE, FOCUS, MEASURE
+from ..runtime.palette import BASELINE, FADING, FOCUS, MEASURE
 from ..runtime.plots import titled
+from ..runtime.text import shortened
 from .expression import shown
 from .insight import Insight
 from .network import CHOICES, REACH, READ, Call, Pick, input_values
 from .request import Generation, Step
-from .text import shortened
 
 Point = tuple[float, float]
 
@@ -42,7 +42,8 @@ def _places(step: Step, calls: Sequence[Call]) -> dict[object, Point]:
     places = _spread([*reversed(range(len(step.numbers))), *constants], 0)
     places |= _spread([(0, symbol) for symbol in CHOICES[1:]], layers / (layers + 0.7))
     for node, choice in inner:
-        layer, rivals = _layer(node), [other for at, other in inner if at == node]
+        layer = _layer(node)
+        rivals = [other for at, other in inner if at == node]
         y = (node + 1.5) / 2**layer - 1 + 0.06 * (rivals.index(choice) - (len(rivals) - 1) / 2)
         places[node, choice] = (layers - layer) / (layers + 0.7), y
     return places | {"output": (1, 0.5)}
@@ -167,7 +168,7 @@ def layer_mixes(insight: Insight) -> go.Figure:
         x=list(map(str, insight.layers)),
         y=list(insight.mixes),
         zmin=0,
-        colorscale=[[0, "rgba(61,155,224,0.05)"], [1, MEASURE]],
+        colorscale=FADING,
         texttemplate="%{z:.0%}",
         hoverinfo="skip",
         showscale=False,

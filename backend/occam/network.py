@@ -121,7 +121,8 @@ def right_picks(
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """Masks, shaped like `Weights`, of the paths that spell `expression`. None if there is none."""
     values = input_values(numbers)
-    choices, sources = np.zeros((NODES, len(CHOICES)), bool), np.zeros((NODES, INPUTS), bool)
+    choices = np.zeros((NODES, len(CHOICES)), bool)
+    sources = np.zeros((NODES, INPUTS), bool)
 
     def mark(part: Expression, node: int) -> bool:
         if node >= NODES:

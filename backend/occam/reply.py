@@ -85,29 +85,28 @@ class Reply:
     def _consult(self, step: Step) -> Step:
         if self.heads is None:
             return step
-        request, forced = self.request, self.request.forced.get(len(self.result.steps))
+        request = self.request
+        forced = self.request.forced.get(len(self.result.steps))
         switch = self.heads.switch(self.heads.standardise(self._states[-1][None])).sigmoid().item()
         # The switch rests until something stands between the last result and the next.
         rested = self._call_end is None or bool(self.transcript.text[self._call_end :].strip(" .,"))
-        fires = not request.plain and (
-            rested and switch >= request.threshold if forced is None else forced != BLOCK
-        )
+        wanted = rested and switch >= request.threshold if forced is None else forced != BLOCK
+        fires = wanted and not request.plain
         if not fires and not self.explain:
             return replace(step, switch=switch)
         numbers = self.transcript.numbers()
         weights = self._weights(self.heads, numbers)
-        call = (
-            _chosen(likeliest_calls(weights, numbers, request.layers), numbers, forced)
-            if fires
-            else None
-        )
+        call = None
+        if fires:
+            call = _chosen(likeliest_calls(weights, numbers, request.layers), numbers, forced)
         return replace(step, switch=switch, weights=weights, numbers=numbers, call=call)
 
     def _write_number(self, number: str, own_token: str) -> str:
         """Set it off from the text before it, where the model would or a word or a sentence ends."""
         last = self.transcript.text[-1]
         ended = last.isalnum() or last in ".,:?!"
-        text = " " * (not last.isspace() and (own_token[:1].isspace() or ended)) + number
+        spaced = not last.isspace() and (own_token[:1].isspace() or ended)
+        text = f" {number}" if spaced else number
         self.transcript.add_text(text)
         self._held = []
         self._call_end = self._number_end = len(self.transcript.text)

@@ -5,6 +5,7 @@ from html import escape
 
 from ..runtime.palette import FOCUS, MEASURE
 from ..runtime.plots import chip, chips, pickable
+from ..runtime.text import shortened
 from .checking import equations
 from .expression import shown
 from .network import Call
@@ -12,10 +13,6 @@ from .primitives import written
 from .request import Generation, Step
 
 _CONTEXT = 240
-
-
-def shortened(text: str, most: int = 22) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def _marks(generation: Generation) -> dict[int, str]:
@@ -40,22 +37,14 @@ def reply_html(
     ]
     marks, end = _marks(generation) if finished else {}, len(generation.lead)
     for index, step in enumerate(generation.steps):
-        attributes = (
-            f'class="{"computed" if step.computed else "undefined" if step.call else "token"}"'
-        )
+        kind = "computed" if step.computed else "undefined" if step.call else "token"
+        attributes = f'class="{kind}"'
         if selected is not None:
             attributes += " " + pickable(index, index == selected)
-        switch = 0 if generation.request.plain else step.switch or 0
-        text = step.text or "·" * bool(step.call)
-        parts.append(
-            chip(
-                text,
-                FOCUS,
-                1 if step.call else switch,
-                f"Switch {step.switch or 0:.1%}",
-                attributes,
-            )
-        )
+        switch = step.switch or 0
+        strength = 1 if step.call else 0 if generation.request.plain else switch
+        text = step.text or ("·" if step.call else "")
+        parts.append(chip(text, FOCUS, strength, f"Switch {switch:.1%}", attributes))
         end += len(step.text)
         parts += [marks.pop(offset) for offset in list(marks) if offset <= end]
     if finished and not generation.steps:
@@ -68,7 +57,7 @@ def reach_html(generation: Generation, index: int) -> str:
     text = generation.lead + "".join(step.text for step in generation.steps[:index])
     numbers = generation.steps[index].numbers[::-1]
     done = max(min([len(text) - _CONTEXT, *(number.start for number in numbers)]), 0)
-    parts = ["<small>The numbers in reach at this step</small>", "…" * bool(done)]
+    parts = ["<small>The numbers in reach at this step</small>", "…" if done else ""]
     for number in numbers:
         parts += [
             escape(text[done : number.start]),

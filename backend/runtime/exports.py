@@ -40,21 +40,16 @@ def _ticks(axis: Any, values: Any, count: int) -> list[Any]:
 
 
 def _trace_rows(trace: Any, layout: Any) -> Iterator[dict[str, Any]]:
-    across, up = (
-        axis.title.text or name for axis, name in ((layout.xaxis, "x"), (layout.yaxis, "y"))
-    )
+    across, up = layout.xaxis.title.text or "x", layout.yaxis.title.text or "y"
     if trace.type == "heatmap":
         grid = np.array(trace.z if trace.customdata is None else trace.customdata, float)
-        xs, ys = (
-            _ticks(layout.xaxis, trace.x, grid.shape[1]),
-            _ticks(layout.yaxis, trace.y, len(grid)),
-        )
+        xs = _ticks(layout.xaxis, trace.x, grid.shape[1])
+        ys = _ticks(layout.yaxis, trace.y, len(grid))
         for row, column in np.argwhere(~np.isnan(grid)):
             yield {across: xs[column], up: ys[row], "value": grid[row, column]}
         return
-    for at, (x, y) in enumerate(
-        zip(_ticks(layout.xaxis, trace.x, len(trace.y)), trace.y, strict=True)
-    ):
+    xs = _ticks(layout.xaxis, trace.x, len(trace.y))
+    for at, (x, y) in enumerate(zip(xs, trace.y, strict=True)):
         row = ({"series": trace.name} if trace.name else {}) | {across: x, up: y}
         if (bars := trace.error_y).array is not None:
             row |= {"low": y - bars.arrayminus[at], "high": y + bars.array[at]}

@@ -42,9 +42,8 @@ def from_link(example: T, parameters: Mapping[str, str]) -> tuple[T | None, dict
             from_fields(kind, kept | {name: value})
             kept[name] = value
         except InputError as error:
-            if name == names[0] and not hasattr(
-                kind, name
-            ):  # The rest is about this, which has no default.
+            # The other fields are about the first, unless that has a default.
+            if name == names[0] and not hasattr(kind, name):
                 return example, {name: str(error)}
             ignored[name] = str(error)
     return from_fields(kind, kept), ignored

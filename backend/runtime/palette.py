@@ -9,3 +9,6 @@ EDIT = "#CC79A7"
 FAULT = "#D55E00"
 BASELINE = "#8A8F98"
 """What would have happened anyway."""
+
+FADING = [[0, "rgba(61,155,224,0.05)"], [1, MEASURE]]
+"""A colour scale from nearly clear to `MEASURE`."""

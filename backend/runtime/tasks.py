@@ -50,8 +50,12 @@ class Runner:
         return [found[key] for key in keys]
 
 
+def _labelled(task: Task[T]) -> Work[T]:
+    named = Progress(task.label)
+    yield named
+    return (yield from reported(task.work(), lambda _: named))
+
+
 def _in_turn(tasks: dict[str, Task[T]], keep: Callable[[str, T], None]) -> Work[None]:
     for key, task in tasks.items():
-        named = Progress(task.label)
-        yield named
-        keep(key, (yield from reported(task.work(), lambda _, named=named: named)))  # type: ignore[misc]
+        keep(key, (yield from _labelled(task)))

@@ -1,4 +1,4 @@
-"""Prompts as people paste them, made equal to the same prompt typed cleanly."""
+"""Users' text: made equal to the same text typed cleanly, and cut to fit a label."""
 
 import re
 import unicodedata
@@ -22,3 +22,7 @@ def clean_prompt(prompt: str) -> str:
     if not prompt.strip():
         raise InputError("The prompt is empty. Type something such as: 12 + 30 =")
     return unicodedata.normalize("NFC", prompt).lstrip()
+
+
+def shortened(text: str, most: int = 22) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"

@@ -6,7 +6,7 @@ from .catalogue import BUILT_IN, model_spec
 from .device import gpu_expected
 from .startup import torch_started
 
-_PASS_SPEED = {"cpu": 2.2e10, "mps": 3e11, "cuda": 2e12}
+_PASS_SPEED = {"cpu": 2.6e10, "mps": 3e11, "cuda": 2e12}
 """Token passes × weights in a second: measured for each CPU thread, and a guess for GPUs."""
 _TOKEN_SPEED = 2.5e9
 """Weights read in a second, when a CPU writes one token at a time."""

@@ -1,5 +1,7 @@
 """Trained modules on disk, as safetensors."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from safetensors import SafetensorError
@@ -7,6 +9,14 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 
 from .records import unreadable
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """Gives a place to write, which then becomes `path`. An interruption leaves no half checkpoint."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    yield path.with_suffix(".part")
+    path.with_suffix(".part").replace(path)
 
 
 def save_weights(module: nn.Module, path: Path) -> None:

@@ -123,10 +123,8 @@ def analysis_for(view: FocalityView, request: FocalityRequest, slot: str) -> Ana
     for known in (last_result("focality"), last_result("pinned"), examples.stored(Analysis)):
         if known and (analysis := known.reread(request)):
             return analysis
-    prompt, frames = (
-        variables.read_prompt(request.prompt, request.roles, _most_variables()),
-        count(),
-    )
+    prompt = variables.read_prompt(request.prompt, request.roles, _most_variables())
+    frames = count()
 
     def draw(so_far: Analysis) -> None:
         so_far = replace(so_far, request=request)

@@ -26,7 +26,8 @@ def selected_cell(view: FocalityView, analysis: Analysis) -> tuple[int, int]:
 def _clickable(
     view: FocalityView, analysis: Analysis, orders: bool, reading: str = "", **style: Any
 ) -> None:
-    (layer, group), first = selected_cell(view, analysis), len(TYPE_NAMES) * orders
+    layer, group = selected_cell(view, analysis)
+    first = len(TYPE_NAMES) if orders else 0
     figure = (heatmaps.by_order if orders else heatmaps.by_type)(analysis, **style)
     if orders == (group >= len(TYPE_NAMES)):
         heatmaps.outlined(figure, (layer, group - first))
@@ -73,9 +74,8 @@ def _alone(view: FocalityView, analysis: Analysis) -> None:
 
 def _continues(analysis: Analysis) -> str:
     model, answer = analysis.request.model_label, analysis.measurement.answer
-    return f"{model} continues “{analysis.prompt.text}” with “{answer}”" + heatmaps.empty_types(
-        analysis
-    )
+    missing = heatmaps.empty_types(analysis)
+    return f"{model} continues “{analysis.prompt.text}” with “{answer}”{missing}"
 
 
 def _compared(view: FocalityView, analysis: Analysis, pinned: Analysis) -> None:

@@ -17,7 +17,8 @@ _HEAD_VALUES = {"pattern": "Attention row", "output": "Head's output"}
 
 
 def _cell_picker(view: FocalityView, analysis: Analysis, groups: bool = True) -> tuple[int, int]:
-    (layer, group), names = selected_cell(view, analysis), heatmaps.group_names(analysis)
+    layer, group = selected_cell(view, analysis)
+    names = heatmaps.group_names(analysis)
     left, right = st.columns(2)
     if (last := len(analysis.values) - 1) > 1:
         left.slider("Layer", 1, last, **view.bound("layer", [layer], layer))

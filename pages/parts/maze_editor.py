@@ -1,5 +1,7 @@
 """The maze itself: clicking it, replacing it, and what each edit did."""
 
+from typing import Any
+
 import streamlit as st
 
 from backend import examples
@@ -53,18 +55,11 @@ def _replace_maze(view: View[MazeRequest], source: str) -> None:
 def _maze_menu(view: View[MazeRequest]) -> None:
     new, load, save = st.tabs(["New", "Paste or upload", "Export"])
     with new:
-        redraw = {"on_change": _replace_maze, "args": (view, "seed")}
-        st.number_input("Seed", 0, 10**6, examples.MAZE_SEED, key="seed", **redraw)  # type: ignore[call-overload]
-        st.slider("Size", 3, GRID, GRID, key="size", **redraw)  # type: ignore[call-overload]
-        st.slider(
-            "Loops",
-            0,
-            4,
-            1,
-            key="loops",
-            help="A passage can be closed only if a loop offers a way round.",
-            **redraw,
-        )  # type: ignore[call-overload]
+        redraw: dict[str, Any] = {"on_change": _replace_maze, "args": (view, "seed")}
+        hint = "A passage can be closed only if a loop offers a way round."
+        st.number_input("Seed", 0, 10**6, examples.MAZE_SEED, key="seed", **redraw)
+        st.slider("Size", 3, GRID, GRID, key="size", **redraw)
+        st.slider("Loops", 0, 4, 1, key="loops", help=hint, **redraw)
         st.button("Draw this maze", on_click=_replace_maze, args=(view, "seed"))
     with load:
         with st.form("paste", border=False):

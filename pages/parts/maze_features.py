@@ -46,9 +46,8 @@ def _by_edge(view: View[MazeRequest], solution: Solution, dictionary: Dictionary
     passage = min(solution.request.original.passages, default=read_edge(edges[0]))
     first = edge_name(solution.edits[-1].edge if solution.edits else passage)
     choice, tree = st.columns([2, 3])
-    feature = dictionary.of_edge[
-        read_edge(choice.selectbox("Edge", edges, **view.bound("edge", edges, first)))
-    ]
+    edge = choice.selectbox("Edge", edges, **view.bound("edge", edges, first))
+    feature = dictionary.of_edge[read_edge(edge)]
     strongest = sorted(feature.levels, key=lambda latent: -feature.levels[latent])
     index = choice.segmented_control(
         "Its latents",
@@ -75,11 +74,8 @@ def _by_kind(view: View[MazeRequest], solution: Solution, dictionary: Dictionary
         **view.bound("kind", kinds, kinds[0]),
     )
     latents = [index for index, latent in enumerate(dictionary.latents) if latent.kind == kind]
-    _latent(
-        solution,
-        dictionary,
-        right.selectbox("Latent", latents, **view.bound("latent", latents, latents[0])),
-    )
+    index = right.selectbox("Latent", latents, **view.bound("latent", latents, latents[0]))
+    _latent(solution, dictionary, index)
 
 
 def _health(dictionary: Dictionary) -> None:

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from backend.maze import figures
-from backend.maze.scores import load_study
+from backend.maze.study import figures
+from backend.maze.study.scores import load_study
 
 from .charts import chart, table
 

@@ -9,6 +9,7 @@ from backend.occam import Generation, OccamRequest, figures, text
 from backend.occam.network import Call
 from backend.occam.request import BLOCK
 from backend.runtime.catalogue import model_spec
+from backend.runtime.text import shortened
 
 from .charts import chart, provenance
 from .frame import literal
@@ -48,7 +49,7 @@ def _what_if(
     st.caption("The reply is generated again from this step.")
     st.button("Block the switch", on_click=override, args=(BLOCK,))
     for rank, call in enumerate(calls, 1):
-        label = f"Force {literal(text.shortened(call.expression, 40))}"
+        label = f"Force {literal(shortened(call.expression, 40))}"
         st.button(label, key=f"force {rank}", on_click=override, args=(rank,))
     st.button(
         "Undo all of these",

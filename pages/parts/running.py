@@ -35,7 +35,7 @@ def last_result(slot: str) -> Any:
 def _status(job: Job[Any], seconds: float) -> str:
     if place := _queue().place(job):
         return f"Others are using this model. You are number {place} in line."
-    wait = f" Expected wait: about {seconds:.0f} s." * (job.progress.fraction is None)
+    wait = f" Expected wait: about {seconds:.0f} s." if job.progress.fraction is None else ""
     return literal(f"{job.progress.text}…{wait}")
 
 
@@ -51,24 +51,19 @@ def run(
 
     Each `slot` keeps the visitor's last result, so a rerun that changes only the view is free.
     """
-    status, preview = st.empty(), st.empty() if draw else None
+    status = st.empty()
+    preview = st.empty() if draw else None
     last_key, result = st.session_state.get(f"result {slot}", (None, None))
     if last_key == key:
         return result
     visitor = st.session_state.setdefault("visitor", uuid.uuid4().hex)
-    job, seconds = (
-        _queue().submit(model, (slot, key), visitor, work, slot),
-        seconds or expected_seconds(),
-    )
+    job = _queue().submit(model, (slot, key), visitor, work, slot)
+    seconds = seconds or expected_seconds()
     polls, next_draw = 0, 0.0
     while not _queue().poll(job, visitor, _POLL_SECONDS):
-        polls, progress = polls + 1, job.progress
-        if (
-            draw
-            and preview
-            and progress.partial is not None
-            and (began := time.monotonic()) > next_draw
-        ):
+        polls += 1
+        progress, began = job.progress, time.monotonic()
+        if draw and preview and progress.partial is not None and began > next_draw:
             with preview:
                 draw(progress.partial)
             next_draw = began + (time.monotonic() - began) / _DRAWING_SHARE

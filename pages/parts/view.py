@@ -12,7 +12,7 @@ import streamlit as st
 from backend.runtime.catalogue import model_spec
 from backend.runtime.errors import InputError
 from backend.runtime.links import from_link, to_link
-from backend.runtime.records import fields_of
+from backend.runtime.records import field_names, fields_of
 from backend.tours import Stop
 
 from .frame import literal
@@ -56,9 +56,8 @@ class View(Generic[R]):
             self.select(present=selection.present)
             self.go_to(selection.tour)
         elif request or selection:
-            self._state["fields"] = fields_of(request or self._example) | fields_of(
-                selection or self._unselected
-            )
+            request, selection = request or self._example, selection or self._unselected
+            self._state["fields"] = fields_of(request) | fields_of(selection)
         foreign = (
             name for name in link if name not in self._state["fields"] and not _TRACKING.match(name)
         )
@@ -113,10 +112,8 @@ class View(Generic[R]):
         self, field: str, options: Sequence[Any] | None = None, otherwise: Any = None, **also: Any
     ) -> dict[str, Any]:
         """Arguments that tie a widget to `field`. Changing it changes the fields in `also` too."""
-        key, store = (
-            f"{self._name}-{field}",
-            self.change if field in fields_of(self._example) else self.select,
-        )
+        key = f"{self._name}-{field}"
+        store = self.change if field in fields_of(self._example) else self.select
         st.session_state[key] = (
             self[field] if options is None else self.among(field, options, otherwise)
         )
@@ -146,9 +143,8 @@ class View(Generic[R]):
             st.button("Start afresh", on_click=self.change)
             st.stop()
         for field, reason in self._state["ignored"].items():
-            instead = " This page shows the example's instead." * (
-                field == next(iter(fields_of(self._example)))
-            )
+            first = field == field_names(self._example)[0]
+            instead = " This page shows the example's instead." if first else ""
             st.warning(
                 literal(f"This link's “{field[:40]}” was ignored. {reason}{instead}"),
                 icon=":material/link_off:",

@@ -45,7 +45,8 @@ def test_a_link_gives_the_same_view_on_a_fresh_server(page, address, serving):
     page.locator(".interaction").nth(2).click()
     expect(page.locator(".interaction").nth(2)).to_have_attribute("aria-pressed", "true")
     settle(page)
-    link, seen = urlsplit(page.url), page.get_by_test_id("stCaptionContainer").all_inner_texts()
+    link = urlsplit(page.url)
+    seen = page.get_by_test_id("stCaptionContainer").all_inner_texts()
     with serving([sys.executable, "-m", "backend"], ROOT) as fresh:
         page.goto(f"{fresh}{link.path}?{link.query}")
         expect(page.get_by_text(re.compile(r"Expected wait: about \d+ s"))).to_be_visible()
@@ -74,7 +75,8 @@ def test_a_figure_is_saved_as_png_svg_csv_and_json(page, address, name, title):
     )  # The orange is drawn.
     words = {"focality": "Operand-operator", "maze": "SE", "occam": "361336"}[name]
     assert words in "".join(ElementTree.fromstring(saved(page, "SVG")).itertext())
-    table, record = pd.read_csv(io.BytesIO(saved(page, "CSV"))), json.loads(saved(page, "JSON"))
+    table = pd.read_csv(io.BytesIO(saved(page, "CSV")))
+    record = json.loads(saved(page, "JSON"))
     assert len(table) == len(record["rows"]) > 5
     assert record["figure"].startswith(title)
 

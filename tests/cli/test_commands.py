@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from backend import examples
 from backend.cli.main import main
 from backend.cli.serve import streamlit_command
+from backend.runtime.paths import ASSETS
 
 DRAWN = "#######\n#S    #\n##### #\n#E    #\n# #####\n#     #\n#######"
 
@@ -113,7 +113,7 @@ def test_csv_cells_hold_lists_and_flags_are_the_defaults(run, tmp_path):
         (["focality", "a " * 17], "17 variables; the limit is 16"),
         (["occam"], "either the prompt or --batch"),
         (["maze", "absent.txt"], "cannot be read"),
-        (["numbers", "--batch", examples.FOLDER.parent / "web" / "icon.svg"], "no 'text' column"),
+        (["numbers", "--batch", ASSETS / "web" / "icon.svg"], "no 'text' column"),
     ],
 )
 def test_bad_input_exits_with_2_and_names_the_cause(run, arguments, cause):

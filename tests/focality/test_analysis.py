@@ -84,6 +84,7 @@ def test_the_answer_is_the_first_line_of_the_greedy_continuation(smol):
 
 
 SMALL = "What is 12 divided by 30 now? "
+YARN = {"rope_type": "yarn", "factor": 4.0, "rope_theta": 100.0}
 MIXED_WINDOWS = {"use_sliding_window": True, "sliding_window": 4, "max_window_layers": 1}
 
 
@@ -91,6 +92,8 @@ MIXED_WINDOWS = {"use_sliding_window": True, "sliding_window": 4, "max_window_la
     ("architecture", "options"),
     [
         ("llama", {}),
+        ("llama", {"intermediate_size": 1100, "head_dim": 16, "rope_parameters": YARN}),
+        ("llama", {"hidden_act": "gelu"}),
         ("gpt2", {}),
         ("gpt_neox", {}),
         ("qwen2", {}),
@@ -120,12 +123,23 @@ def test_small_chunks_and_sweeps_match_the_reference_in_layers_and_heads(
     assert finish(attend(result, 1)).attention == pytest.approx(whole[1].numpy(), abs=1e-5)
 
 
+@pytest.mark.parametrize("extra", ["attention_bias", "mlp_bias", "adapter", "norms"])
+def test_no_weight_of_a_llama_is_passed_over(smol, tiny, extra):
+    network = AutoModelForCausalLM.from_pretrained(tiny(**{extra: True} if "bias" in extra else {}))
+    if extra == "adapter":
+        get_peft_model(network, LoraConfig(target_modules=["up_proj"], init_lora_weights=False))
+    for weight in network.requires_grad_(False).parameters():
+        if weight.ndim == 1:  # These start as zeros or ones, which would hide a fault.
+            weight.normal_(1, 0.5)
+    game = game_for(smol, read_prompt(SMALL))
+    by_tree, plainly = (finish(measuring.measure(network, game, way)) for way in (True, False))
+    assert by_tree.values("cosine") == pytest.approx(plainly.values("cosine"), abs=1e-5)
+
+
 def test_a_heads_output_is_what_enters_the_output_projection(tiny):
     folder, seen = tiny(), []
-    result, network = (
-        finish(analyse(FocalityRequest(SMALL, folder))),
-        AutoModelForCausalLM.from_pretrained(folder),
-    )
+    result = finish(analyse(FocalityRequest(SMALL, folder)))
+    network = AutoModelForCausalLM.from_pretrained(folder)
     network.model.layers[1].self_attn.o_proj.register_forward_pre_hook(
         lambda _, given: seen.append(given[0][0, -1].view(4, -1).detach())
     )
@@ -189,8 +203,11 @@ def test_sixteen_bit_weights_still_compute_in_float32(smol, tiny, architecture):
 
 
 def test_chunks_halve_until_they_fit_the_memory(smol, tiny, monkeypatch):
-    network, game = AutoModelForCausalLM.from_pretrained(tiny()), game_for(smol, read_prompt(SMALL))
-    expected, advance, room = finish(measuring.measure(network, game)), states.TreePass.advance, 100
+    network = AutoModelForCausalLM.from_pretrained(tiny())
+    game = game_for(smol, read_prompt(SMALL))
+    expected = finish(measuring.measure(network, game))
+    advance = states.TreePass.advance
+    room = 100
 
     def cramped(run, block):
         if len(run.tree.ids) > room:

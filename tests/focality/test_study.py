@@ -69,10 +69,8 @@ def test_shuffling_finds_a_planted_role_effect_and_none_in_noise():
 
 
 def test_models_of_unlike_depth_are_compared_at_the_same_relative_depth():
-    deep, shallow = (
-        np.linspace(0, 1, 5)[:, None] + [0, 0, 0],
-        np.linspace(0, 1, 3)[:, None] + [0, 0],
-    )
+    deep = np.linspace(0, 1, 5)[:, None] + [0, 0, 0]
+    shallow = np.linspace(0, 1, 3)[:, None] + [0, 0]
     assert aligned_difference(shallow, deep).tolist() == [[0, 0]] * 3
 
 

@@ -8,15 +8,15 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from backend.maze import MazeRequest, ablate, attend, solve, trace_circuit
-from backend.maze.cases import decisive_case
 from backend.maze.dictionary import load_dictionary
 from backend.maze.exchange import as_tokens, read_maze
 from backend.maze.grid import lattice, random_maze
 from backend.maze.lens import decode_with_hooks
 from backend.maze.request import METHODS, MODELS, model_folder, seeded_maze
-from backend.maze.scores import load_study
 from backend.maze.solver import load_solver
-from backend.maze.study import decode_edited, study_mazes
+from backend.maze.study.cases import decisive_case
+from backend.maze.study.run import decode_edited, study_mazes
+from backend.maze.study.scores import load_study
 from backend.maze.tokens import VOCABULARY
 from backend.runtime.errors import ModelError
 from backend.runtime.tasks import Runner
@@ -63,7 +63,8 @@ def test_feature_edits_move_the_path_to_the_edited_mazes(add):
 @pytest.mark.parametrize("add", [True, False])
 def test_a_feature_edit_keeps_the_tokens_and_adds_exactly_the_latents_it_reports(add):
     request = edited_request("terry", add, strength=0.5)
-    solution, decoder = finish(solve(request)), load_solver("terry").editor.sae.decoder.numpy()
+    solution = finish(solve(request))
+    decoder = load_solver("terry").editor.sae.decoder.numpy()
     (edit,) = solution.edits
     expected = np.zeros_like(solution.change)
     expected[edit.positions[0]] = sum(
@@ -112,16 +113,16 @@ def test_transformerlens_sees_the_same_edited_run(model, method):
 @both_models
 def test_ov_magnitudes_match_the_raw_weights(model):
     solver = load_solver(model).model
-    block, cells = solver.blocks[0], solver.network.get_input_embeddings().weight[:36]
+    block = solver.blocks[0]
+    cells = solver.network.get_input_embeddings().weight[:36]
     if solver.rotary:
         value = block.attention.query_key_value.weight.view(2, 3, 48, 96)[:, 2].mT
-        normed, out = (
-            block.input_layernorm(cells),
-            block.attention.dense.weight.T.reshape(2, 48, 96),
-        )
+        normed = block.input_layernorm(cells)
+        out = block.attention.dense.weight.T.reshape(2, 48, 96)
     else:
         value = block.attn.c_attn.weight[:, 192:].view(96, 2, 48).transpose(0, 1)
-        normed, out = block.ln_1(cells), block.attn.c_proj.weight.view(2, 48, 96)
+        normed = block.ln_1(cells)
+        out = block.attn.c_proj.weight.view(2, 48, 96)
     expected = torch.linalg.norm(normed @ value @ out, dim=-1).view(2, 6, 6).numpy()
     assert finish(trace_circuit(model)).ov_norm == pytest.approx(expected, rel=1e-3)
 
@@ -160,6 +161,7 @@ def test_a_draft_never_changes_the_path(model, method, strength):
         request = request.toggling(request.original.suggestions()[0])
         solution, maze = finish(solve(request)), request.original
         assert solution.after == decode_with_hooks(model, maze, solution.change)
-        model_of, change = load_solver(model).model, torch.tensor(solution.change)
+        model_of = load_solver(model).model
+        change = torch.tensor(solution.change)
         for guide in (maze, replace(maze, edges=()), read_maze(seeded_maze(seed + 9, 6, 4))):
             assert model_of.decode_drafted(maze, change, guide) == solution.after

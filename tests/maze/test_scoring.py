@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from backend.maze.cases import decisive_case, irrelevant_case
 from backend.maze.exchange import read_maze
 from backend.maze.grid import random_maze
 from backend.maze.results import Decoded
+from backend.maze.study.cases import decisive_case, irrelevant_case
 
 RING = read_maze("#####\n#S  #\n# # #\n#  E#\n#####")
 HOOK = read_maze("#####\n#S  #\n### #\n#E  #\n#####")

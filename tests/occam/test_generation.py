@@ -67,7 +67,8 @@ def test_plain_generation_is_the_models_own_greedy_text(smol):
 
 
 def test_only_the_heads_choose_the_function_and_fire_the_switch(smol):
-    rigged, request = heads.load_heads(smol.spec), OccamRequest("6 + 7 = ", max_tokens=2)
+    rigged = heads.load_heads(smol.spec)
+    request = OccamRequest("6 + 7 = ", max_tokens=2)
     rigged.decoder.direct.bias[CHOICES.index("×")] = 1000
     assert finish(generate_batch(smol, [Reply(smol, rigged, request)]))[0].reply == "42"
     rigged.switch[-1].bias[0] = -1000

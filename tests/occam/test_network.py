@@ -104,7 +104,8 @@ def test_fewer_layers_cannot_reach_a_deeper_expression():
 
 
 def test_paths_that_give_the_same_value_add_up():
-    choices, sources = np.zeros((NODES, len(CHOICES))), np.zeros((NODES, INPUTS))
+    choices = np.zeros((NODES, len(CHOICES)))
+    sources = np.zeros((NODES, INPUTS))
     choices[0, [CHOICES.index("+"), CHOICES.index("−")]] = 0.6, 0.4
     choices[1:3, 0], sources[1:3, :2] = 1, 0.5
     calls = likeliest_calls(Weights(choices, sources), read_numbers("70 and 30"))

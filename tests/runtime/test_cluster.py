@@ -8,14 +8,17 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import psutil
 import pytest
+import ray
 
 from backend.cli.main import main
+from backend.runtime import models
 from backend.runtime.errors import InputError
 from backend.runtime.intervals import Mean
 from backend.runtime.paths import ROOT
@@ -23,8 +26,8 @@ from backend.runtime.tasks import Runner, Task
 from backend.runtime.work import at_once, finish
 
 
-@pytest.fixture(scope="module")
-def address():
+@contextmanager
+def cluster(cpus, gpus):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -37,7 +40,7 @@ def address():
         patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
         patch.setenv("CUTAWAY_CACHE", folder)
         options = f"--head --block --node-ip-address 127.0.0.1 --port {port} --temp-dir {folder}"
-        options += " --num-cpus 2 --num-gpus 0"
+        options += f" --num-cpus {cpus} --num-gpus {gpus}"
         options += (
             " --disable-usage-stats --include-dashboard false --object-store-memory 100000000"
         )
@@ -53,6 +56,33 @@ def address():
             for process in [*head.children(recursive=True), head]:
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
+
+
+@pytest.fixture(scope="module")
+def address():
+    with cluster(cpus=2, gpus=0) as found:
+        yield found
+
+
+def test_a_worker_is_given_a_gpu_and_holds_one_model_at_a_time(tiny, tmp_path):
+    @dataclass
+    class Seen:
+        process: int
+        gpus: int
+        models: int
+
+    def look(model):
+        def seen(_):
+            gpus = ray.get_gpu_ids()
+            return at_once(Seen(os.getpid(), len(gpus), len(models.language_models._loaded)))
+
+        return models.language_models.run(model, seen)
+
+    folders = [tiny(name="first")] * 2 + [tiny(name="second")]
+    tasks = [Task("", (index,), partial(look, folder)) for index, folder in enumerate(folders)]
+    with cluster(cpus=2, gpus=1) as found:  # Ray takes the count on trust.
+        seen = finish(Runner(tmp_path, found).results(Seen, tasks))
+    assert seen == [Seen(seen[0].process, 1, 1)] * 3
 
 
 def test_a_killed_worker_loses_nothing_and_a_rerun_does_only_what_is_missing(address, tmp_path):
@@ -80,6 +110,7 @@ def test_every_study_gives_on_ray_what_it_gives_in_one_process(address, tiny, tm
         "focality/table.csv.gz": ["focality", "--model", tiny(), "--prompts", "2"],
         "maze": ["maze", "--model", "terry", "--cases", "2"],
         "occam": ["occam", str(tmp_path / "sums.csv"), "--only", "occam"],
+        "examples/edited.svg": ["examples"],
     }
     for written, study in studies.items():
         for where, options in (("here", []), ("ray", ["--ray", address])):

@@ -45,7 +45,9 @@ def test_jobs_on_one_model_take_turns():
 
 
 def test_a_blocked_model_does_not_hold_up_another():
-    queue, shut, opened = JobQueue(8, 8, patience=60), threading.Event(), threading.Event()
+    queue = JobQueue(8, 8, patience=60)
+    shut = threading.Event()
+    opened = threading.Event()
     opened.set()
     blocked = queue.submit("one", 1, "a", counting("blocked", 1, [], shut))
     assert outcome(queue, queue.submit("two", 2, "a", counting("free", 1, [], opened))) == "free"
@@ -96,7 +98,9 @@ def test_a_failure_reaches_its_visitor_and_the_worker_goes_on():
 
 
 def test_long_runs_of_one_kind_wait_in_line_while_other_work_passes():
-    queue, opened, stop = JobQueue(8, 8, patience=60), threading.Event(), threading.Event()
+    queue = JobQueue(8, 8, patience=60)
+    opened = threading.Event()
+    stop = threading.Event()
     opened.set()
 
     def until_stopped():

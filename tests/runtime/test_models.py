@@ -36,7 +36,8 @@ def test_a_model_is_evicted_before_the_next_loads(tiny, monkeypatch):
 
 def test_a_model_in_use_makes_the_next_wait(tiny):
     store = ModelStore(budget=lambda: 1)
-    busy, waiting = store.run(tiny(name="one"), reference), store.run(tiny(name="two"), reference)
+    busy = store.run(tiny(name="one"), reference)
+    waiting = store.run(tiny(name="two"), reference)
     next(busy)
     assert "Waiting" in next(waiting).text
     busy.close()

@@ -6,24 +6,21 @@ from html import escape
 import numpy as np
 import plotly.graph_objects as go
 
-from ...runtime.palette import BASELINE, FOCUS, MEASURE
+from ...runtime.palette import BASELINE, FADING, FOCUS, MEASURE
 from ...runtime.plots import legend_below, titled
+from ...runtime.text import shortened
 from .. import interactions as harsanyi
 from ..measurement import HeadValue, MaskedRun
 from ..request import Analysis
 from .heatmaps import HEIGHT, TYPE_NAMES
 from .words import ROLE_COLOURS, subset_words
 
-_FADING = [[0, "rgba(61,155,224,0.05)"], [1, MEASURE]]
 _ROLE_MARKERS = {"operand": "circle", "operator": "diamond", "entity": "square", "background": "x"}
 
 
 def _labels(texts: Sequence[str]) -> dict[str, object]:
     """An axis of words, which may repeat."""
-    shown = [
-        escape(text if len(text) < 16 else text[:14] + "…", quote=False).replace(" ", "␣")
-        for text in texts
-    ]
+    shown = [escape(shortened(text, 15), quote=False).replace(" ", "␣") for text in texts]
     return {
         "tickvals": list(range(len(texts))),
         "ticktext": shown,
@@ -91,7 +88,7 @@ def attention(analysis: Analysis, pattern: np.ndarray) -> go.Figure:
         z=pattern,
         zmin=0,
         zmax=1,
-        colorscale=_FADING,
+        colorscale=FADING,
         hovertemplate="%{y} reads %{x}: %{z:.1%}<extra></extra>",
         colorbar={"thickness": 12, "tickformat": ".0%"},
     )
@@ -221,7 +218,7 @@ def by_position(analysis: Analysis, run: MaskedRun) -> go.Figure:
     heatmap = go.Heatmap(
         z=run.by_position,
         zmax=1,
-        colorscale=_FADING,
+        colorscale=FADING,
         reversescale=True,
         colorbar={"thickness": 12},
         hovertemplate="%{x}, layer %{y}: %{z:.3f}<extra></extra>",

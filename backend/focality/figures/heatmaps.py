@@ -125,10 +125,8 @@ def order_matched(analysis: Analysis) -> go.Figure:
 def by_head(analysis: Analysis, group: int, kind: HeadValue) -> go.Figure:
     focus = analysis.by_head(analysis.members[group][None], kind)[:, :, 0]
     shown = np.vstack([np.full(focus.shape[1], np.nan), focus])  # No head writes the embedding.
-    heads, layers = (
-        [str(h) for h in range(focus.shape[1])],
-        [f"Layer {n}" for n in range(len(shown))],
-    )
+    heads = [str(h) for h in range(focus.shape[1])]
+    layers = [f"Layer {n}" for n in range(len(shown))]
     question = f"Which heads favour {group_names(analysis)[group].lower()} interactions?"
     return titled(_ratios(shown, heads, layers, scale=True), question, 330, "Layer", "Head")
 
@@ -160,7 +158,8 @@ def _leader(values: np.ndarray) -> int | None:
 
 
 def _lead(analysis: Analysis, values: np.ndarray, members: np.ndarray, group: int) -> str:
-    return f"{values[-1, group]:.2f}× the mean, where pure noise would give {_noise(analysis, members)[group]:.2f}×"
+    noise = _noise(analysis, members)[group]
+    return f"{values[-1, group]:.2f}× the mean, where pure noise would give {noise:.2f}×"
 
 
 def empty_types(analysis: Analysis) -> str:
@@ -176,10 +175,8 @@ def dangling_space(analysis: Analysis) -> bool:
 
 
 def type_reading(analysis: Analysis) -> str:
-    text, values = (
-        "Orange is stronger than the layer's mean interaction, and blue weaker.",
-        analysis.by_type,
-    )
+    text = "Orange is stronger than the layer's mean interaction, and blue weaker."
+    values = analysis.by_type
     if (group := _leader(values)) is not None:
         lead = _lead(analysis, values, analysis.type_members, group)
         text += f" In the last layer, {TYPE_NAMES[group].lower()} interactions lead: {lead}."
@@ -187,10 +184,8 @@ def type_reading(analysis: Analysis) -> str:
 
 
 def order_reading(analysis: Analysis) -> str:
-    text, values = (
-        "Click a cell to see the words behind it. Layer 0, the embedding, is blank.",
-        analysis.by_order,
-    )
+    text = "Click a cell to see the words behind it. Layer 0, the embedding, is blank."
+    values = analysis.by_order
     if (group := _leader(values)) is not None:
         lead = _lead(analysis, values, analysis.order_members, group)
         text += f" In the last layer, order {group + 1} leads: {lead}."
@@ -198,10 +193,8 @@ def order_reading(analysis: Analysis) -> str:
 
 
 def matched_reading(analysis: Analysis) -> str:
-    text, values = (
-        "Pure noise gives 1× everywhere here, so any colour is more than the size of the set.",
-        analysis.order_matched,
-    )
+    text = "Pure noise gives 1× everywhere here, so any colour is more than the size of the set."
+    values = analysis.order_matched
     if (group := _leader(values)) is not None:
         text += f" In the last layer, {TYPE_NAMES[group].lower()} interactions lead, at {values[-1, group]:.2f}×."
     return text

@@ -9,7 +9,7 @@ from fractions import Fraction
 from itertools import count, islice, product
 
 from ...runtime.errors import InputError
-from ...runtime.numbers import read_numbers
+from ...runtime.marking import TOLERANCE, relative_error
 
 ONE, TWO = "one operator", "two operators"
 _OPERATIONS = {
@@ -48,9 +48,8 @@ class Case:
         """By the reply's first number. None if the answer is not known."""
         if self.answer is None:
             return None
-        said = [n.value for n in read_numbers(reply) if n.value is not None][:1]
-        truth = Fraction(self.answer)
-        return any(abs(value - truth) * 10**5 <= max(Fraction(1), abs(truth)) for value in said)
+        error = relative_error(reply, self.answer)
+        return error is not None and error <= TOLERANCE
 
 
 def _value(shape: str, signs: Sequence[str], operands: Sequence[int]) -> Fraction:

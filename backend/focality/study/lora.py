@@ -26,6 +26,7 @@ from ...runtime.models import LanguageModel, language_models
 from ...runtime.records import write_record
 from ...runtime.tables import write_table
 from ...runtime.tasks import Runner, Task
+from ...runtime.weights import written_whole
 from ...runtime.work import Progress, Work, at_once
 from ..interactions import TYPES
 from .cases import ONE, TWO, Case, endless_cases, swept_cases
@@ -104,16 +105,15 @@ def _stretch(
     stream = (case for case in endless_cases(kind, rng) if case.prompt not in unseen)
     for step in range(recipe.steps):
         yield Progress(f"Training up to {end.name}", step / recipe.steps)
-        optimiser.param_groups[0]["lr"] = recipe.rate * min(
-            (step + 1) / 8, 1, 3 * (1 - step / recipe.steps)
-        )
+        warming, cooling = (step + 1) / 8, 3 * (1 - step / recipe.steps)
+        optimiser.param_groups[0]["lr"] = recipe.rate * min(warming, 1, cooling)
         logits, wanted, _ = _answer_logits(model, network, list(islice(stream, _BATCH)))
         torch.nn.functional.cross_entropy(logits, wanted).backward()
         torch.nn.utils.clip_grad_norm_(weights, 1.0)
         optimiser.step()
         optimiser.zero_grad()
-    adapted.save_pretrained(str(end.with_suffix(".part")), save_embedding_layers=False)
-    end.with_suffix(".part").replace(end)
+    with written_whole(end) as unfinished:
+        adapted.save_pretrained(str(unfinished), save_embedding_layers=False)
 
 
 def _adapters(name: str, recipe: LoraRecipe, unseen: set[str], folder: Path) -> Work[list[str]]:
@@ -149,7 +149,8 @@ def study_lora(
     name: str, recipe: LoraRecipe, each: int, runner: Runner, out: Path
 ) -> Work[LoraFindings]:
     """Writes `lora.csv.gz` and `lora.json` into `out`. Focality is measured on `each` prompts a kind."""
-    tested, cases = swept_cases(recipe.tested, recipe.seed), swept_cases(each, recipe.seed)
+    tested = swept_cases(recipe.tested, recipe.seed)
+    cases = swept_cases(each, recipe.seed)
     unseen = {case.prompt for case in (*tested, *cases)}
     adapters = ["", *(yield from _adapters(name, recipe, unseen, runner.checkpoints / "lora"))]
     specs, right = [model_spec(name, adapter) for adapter in adapters], {}

@@ -23,7 +23,7 @@ from .summary import Result, as_noise, sweep, tidy_table
 
 def prompt_for(model: LanguageModel, case: Case) -> str:
     joins_space = len(model.tokenize(" 2").input_ids) == 1
-    return case.prompt + " " * (not case.verbatim and not joins_space)
+    return case.prompt if case.verbatim or joins_space else case.prompt + " "
 
 
 def _analysis(name: str, adapter: str, case: Case) -> Work[Analysis]:

@@ -56,10 +56,13 @@ def _probes(resid: np.ndarray, edges: np.ndarray) -> np.ndarray:
 def _edge_features(
     sae: Sae, fit: Activations, test: Activations, shared: np.ndarray
 ) -> Work[list[EdgeFeature]]:
-    stored, edges = _encoded(sae, fit.resid[fit.at_semicolon]), fit.edge[fit.at_semicolon].numpy()
-    latents, unseen = stored.toarray(), sae.encode(test.resid[test.at_semicolon]).numpy()
+    stored = _encoded(sae, fit.resid[fit.at_semicolon])
+    edges = fit.edge[fit.at_semicolon].numpy()
+    latents = stored.toarray()
+    unseen = sae.encode(test.resid[test.at_semicolon]).numpy()
     probes = _probes(fit.resid[fit.at_semicolon].numpy(), edges)
-    fires, unseen_edges = sparse.csc_matrix(stored > 0), test.edge[test.at_semicolon].numpy()
+    fires = sparse.csc_matrix(stored > 0)
+    unseen_edges = test.edge[test.at_semicolon].numpy()
     features = []
     for edge, index in EDGE_INDEX.items():
         yield Progress("Fitting a decision tree for each edge", index / len(EDGE_INDEX))

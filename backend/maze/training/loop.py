@@ -10,6 +10,7 @@ import torch.nn.functional as F
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+from ...runtime.weights import written_whole
 from .batches import Batch, fresh_batch
 from .muon import Muon
 from .network import Network, Shape, take
@@ -90,7 +91,8 @@ class Trainer:
         return Batch(*(getattr(batch, field.name).to(self.device) for field in fields(batch)))
 
     def _learn(self, batch: Batch, states: Tensor, penalty: Tensor | float) -> tuple[float, float]:
-        right, cells = take(batch.next_token, batch.kept), take(batch.cell_set, batch.kept)
+        right = take(batch.next_token, batch.kept)
+        cells = take(batch.cell_set, batch.kept)
         on_path = right.any(-1)
         at_semicolon = cells.any(-1) & ~on_path
         logits, right = self.network.unembed(states[on_path]), right[on_path]
@@ -133,10 +135,8 @@ class Trainer:
             for index, state in optimiser.state_dict()["state"].items():
                 tensors |= {f"optimiser{number}/{index}/{k}": v for k, v in state.items()}
         tensors |= {"step": torch.tensor(self.step), "format": torch.tensor(CHECKPOINT_FORMAT)}
-        path.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = path.with_suffix(".part")
-        save_file(tensors, unfinished)
-        unfinished.replace(path)
+        with written_whole(path) as unfinished:
+            save_file(tensors, unfinished)
 
     def load(self, path: Path) -> None:
         tensors = load_file(path)

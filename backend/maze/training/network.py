@@ -105,7 +105,8 @@ class Network(nn.Module):
         mixed = F.scaled_dot_product_attention(
             query, key, value, take(batch.local(), kept)[:, None]
         )
-        resid, positions = first.finish(take(resid, kept), mixed), take(positions, kept)
+        resid = first.finish(take(resid, kept), mixed)
+        positions = take(positions, kept)
         mask = take(take(batch.causal(), kept).mT, kept).mT[:, None]
         bias = torch.where(mask, 0.0, -torch.inf).contiguous()
         for block in later:

@@ -56,7 +56,7 @@ def _card(
     polish = (
         f" Then {recipe.polish_steps:,} steps that decay from half those rates, mostly on 6×6, with each "
         "origin the farther of two random cells."
-    ) * bool(recipe.polish_steps)
+    )
     return f"""# {name.title()}
 
 A plain causal transformer that reads a maze of up to 6×6 and writes a shortest path: {kind},
@@ -66,7 +66,7 @@ A plain causal transformer that reads a maze of up to 6×6 and writes a shortest
 passages closed. The longest list in training has {LONGEST_LIST} edges, or {LONGEST_LIST * EDGE_TOKENS + 2} tokens.
 
 **Recipe.** {recipe.steps:,} steps of {recipe.mazes} mazes, seed {recipe.seed}. Muon at {recipe.matrix_rate} for the matrices and AdamW at {recipe.other_rate} for
-the rest, with linear decay over the last half.{polish}
+the rest, with linear decay over the last half.{polish if recipe.polish_steps else ""}
 
 **Aids in training.** None is present at inference, but they shape what is found inside.
 

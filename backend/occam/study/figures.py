@@ -83,11 +83,8 @@ def accuracy_reading(scores: list[SetScore], group: str) -> str:
         n: [s.right for s in in_group(scores, group) if s.system == k]
         for k, n in SYSTEM_NAMES.items()
     }
-    return (
-        "All together, with 95% intervals: "
-        + "; ".join(f"{n} {pooled(s)}" for n, s in parts.items() if s)
-        + "."
-    )
+    totals = "; ".join(f"{name} {pooled(found)}" for name, found in parts.items() if found)
+    return f"All together, with 95% intervals: {totals}."
 
 
 def table(scores: list[SetScore]) -> list[dict[str, object]]:

@@ -100,7 +100,8 @@ def held_out_sets(count: int) -> dict[str, list[Question]]:
     """`count` questions a set, to be continued as raw text; and chat prompts with no arithmetic."""
     sets: dict[str, list[Question]] = {}
     for name, make in _MAKERS.items():
-        rng, questions = random.Random(f"held out {name}"), sets.setdefault(f"held-out/{name}", [])
+        rng = random.Random(f"held out {name}")
+        questions = sets.setdefault(f"held-out/{name}", [])
         while len(questions) < count:
             problem = make(rng)
             with suppress(UndefinedError, OverflowError):

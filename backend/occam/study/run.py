@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...runtime.catalogue import ModelSpec, model_spec, weight_stamps
+from ...runtime.marking import TOLERANCE
 from ...runtime.models import LanguageModel, language_models
 from ...runtime.tasks import Runner, Task
 from ...runtime.work import Work
@@ -25,7 +26,7 @@ class Method:
     systems: Sequence[str] = SYSTEMS
     max_tokens: int = 160
     """For a chat reply."""
-    tolerance: float = 1e-5
+    tolerance: float = TOLERANCE
 
 
 class _ShortReply(Reply):

@@ -3,10 +3,10 @@
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from pathlib import Path
 
 from ...runtime.intervals import Proportion
+from ...runtime.marking import relative_error
 from ...runtime.numbers import read_numbers
 from ...runtime.paths import ASSETS
 from ...runtime.records import read_record
@@ -16,7 +16,6 @@ STUDY_FILE = ASSETS / "occam" / "study.json"
 SYSTEMS = ("plain", "occam")
 BARE = "bare"
 """OccamLLM with the decoder that was trained on bare expressions alone."""
-_HUGE = Fraction(10**300)
 
 
 @dataclass(frozen=True)
@@ -70,17 +69,6 @@ def load_study(path: Path = STUDY_FILE) -> Study:
     return read_record(Study, path, "study occam --out assets/occam/study.json")
 
 
-def relative_error(question: Question, reply: str) -> float | None:
-    """|final answer − truth| / max(1, |truth|), or None if the reply has no number."""
-    values = [number.value for number in read_numbers(reply) if number.value is not None]
-    if not values or question.answer is None:
-        return None
-    truth = Fraction(question.answer)
-    return float(
-        min(abs(values[-1 if question.chat else 0] - truth) / max(abs(truth), Fraction(1)), _HUGE)
-    )
-
-
 def _digits(question: Question) -> int:
     return max((len(str(abs(int(n.value or 0)))) for n in read_numbers(question.text)), default=0)
 
@@ -92,7 +80,10 @@ def score_set(
     tolerance: float,
     results: Sequence[tuple[Question, Outcome]],
 ) -> SetScore:
-    errors = [relative_error(question, outcome.reply) for question, outcome in results]
+    errors = [
+        None if q.answer is None else relative_error(o.reply, q.answer, last=q.chat)
+        for q, o in results
+    ]
     right = [error is not None and error <= tolerance for error in errors]
     marks = [
         [e.right for e in equations(o.reply if q.chat else q.text + o.reply) if e.complete]

@@ -44,7 +44,8 @@ def _labelled(model: LanguageModel, example: Example, rng: random.Random) -> _La
         last = len(item.ids) - 1
         if piece.due is not None:
             # The switch may fire before the space that opens a number, or after it.
-            ends, numbers = range(last - piece.text.endswith(" "), last + 1), transcript.numbers()
+            ends = range(last - piece.text.endswith(" "), last + 1)
+            numbers = transcript.numbers()
             unscored.update(ends)
             if picks := right_picks(piece.due, numbers):
                 item.due |= {end: (transcript.views(numbers, end), *picks) for end in ends}

@@ -91,12 +91,8 @@ def fit_decoder(heads: Heads, data: Data, due: Tensor, steps: int) -> Work[None]
 @torch.inference_mode()
 def decoder_accuracy(heads: Heads, data: Data, due: Tensor) -> float:
     """The share of `due` at which over half the probability is on the right paths."""
-    return (
-        torch.cat([_log_chance(heads, data, rows).exp() > 0.5 for rows in due.split(256)])
-        .float()
-        .mean()
-        .item()
-    )
+    chances = torch.cat([_log_chance(heads, data, rows).exp() for rows in due.split(256)])
+    return (chances > 0.5).float().mean().item()
 
 
 @torch.inference_mode()

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from ...runtime.cache import cache_key
 from ...runtime.models import LanguageModel
+from ...runtime.weights import written_whole
 from ...runtime.work import Progress, Work, finish
 from ..generation import generate_batch
 from ..reply import Reply
@@ -89,17 +90,14 @@ def training_set(model: LanguageModel, corpus: Corpus, folder: Path) -> Work[dic
     sources, paths = list(_sources(model, corpus)), []
     for index, (name, examples) in enumerate(sources):
         yield Progress("Reading hidden states", index / len(sources))
-        path = (
-            folder
-            / f"{cache_key(model.identity, _DATA_VERSION, corpus.seed, name)[:16]}.safetensors"
-        )
+        key = cache_key(model.identity, _DATA_VERSION, corpus.seed, name)
+        path = folder / f"{key[:16]}.safetensors"
         if not path.exists():
             rng = random.Random(f"{corpus.seed} {name}")
             usable = [
                 e for e in examples(rng) if e.user_turn is None or model.tokenizer.chat_template
             ]
-            folder.mkdir(parents=True, exist_ok=True)
-            save_file(features(model, usable, rng), path.with_suffix(".part"))
-            path.with_suffix(".part").replace(path)
+            with written_whole(path) as unfinished:
+                save_file(features(model, usable, rng), unfinished)
         paths.append(path)
     return joined([load_file(path) for path in paths])

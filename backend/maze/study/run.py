@@ -1,4 +1,4 @@
-"""`study maze`: how often edits move the path, beside every baseline.
+"""Running each experiment of the maze study on fresh cases.
 
 An edit succeeds when the greedy path is a shortest path of the edited maze. Cases are never
 filtered by whether the model solves them, and all models and methods see the same ones.
@@ -9,18 +9,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import product
+from typing import cast
 
-from ..runtime.catalogue import weight_stamps
-from ..runtime.intervals import Proportion
-from ..runtime.tasks import Runner, Task
-from ..runtime.work import Work, at_once
+from ...runtime.catalogue import weight_stamps
+from ...runtime.intervals import Proportion
+from ...runtime.tasks import Runner, Task
+from ...runtime.work import Work, at_once
+from ..grid import GRID, random_maze
+from ..request import Method, model_folder
+from ..results import Decoded
+from ..solver import Solver, load_solver
+from ..training.batches import LONGEST_LIST, LOOPS
 from .cases import Case, crowded_case, decisive_case, irrelevant_case
-from .grid import GRID, random_maze
-from .request import Method, model_folder
-from .results import Decoded
 from .scores import Experiment, Score, Study
-from .solver import Solver, load_solver
-from .training.batches import LONGEST_LIST, LOOPS
 
 _PAST_THE_LIMIT = (1, 4, 8, 12)
 
@@ -38,11 +39,10 @@ def _plain(size: int, loops: Sequence[int], rng: random.Random) -> Case:
 
 
 def _harmless(add: bool, rng: random.Random) -> Case:
-    while not (
-        case := irrelevant_case(rng, random_maze(rng, GRID, loops=0 if add else 1), add)
-    ).toggles:
-        pass
-    return case
+    while True:
+        case = irrelevant_case(rng, random_maze(rng, GRID, loops=0 if add else 1), add)
+        if case.toggles:
+            return case
 
 
 def _trials() -> Iterator[_Trial]:
@@ -87,7 +87,7 @@ def _successes(solver: Solver, cases: Sequence[Case], method: str, unchanged: bo
         instead = [irrelevant_case(rng, c.maze, c.toggles[0] not in c.maze.passages) for c in cases]
         decoded = decode_edited(solver, instead, "features")
     else:
-        decoded = decode_edited(solver, cases, method)  # type: ignore[arg-type]
+        decoded = decode_edited(solver, cases, cast(Method, method))
     if unchanged:
         before = solver.model.decode([case.maze for case in cases])
         return [old == new for old, new in zip(before, decoded, strict=True)]

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from .grid import GRID, Edge, Maze, lattice, random_maze
+from ..grid import GRID, Edge, Maze, lattice, random_maze
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""`study maze`: how often edits move the path, beside every baseline."""
