@@ -13,10 +13,17 @@ from .work import Progress, Work, finish
 T = TypeVar("T")
 
 _RETRIES = 5
+_RAY_DEFAULTS = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    # Ray would otherwise try a wrong address for ten minutes.
+    "RAY_NUM_REDIS_GET_RETRIES": "1",
+    "RAY_py_gcs_connect_timeout_s": "10",
+}
 
 
 def _connected(address: str) -> Any:
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    for name, value in _RAY_DEFAULTS.items():
+        os.environ.setdefault(name, value)
     try:
         import ray
     except ImportError as error:

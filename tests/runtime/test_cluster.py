@@ -9,13 +9,11 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import psutil
 import pytest
-import ray
 
 from backend.cli.main import main
 from backend.runtime import models
@@ -24,6 +22,8 @@ from backend.runtime.intervals import Mean
 from backend.runtime.paths import ROOT
 from backend.runtime.tasks import Runner, Task
 from backend.runtime.work import at_once, finish
+
+TOKEN = secrets.token_hex(32)
 
 
 @contextmanager
@@ -37,7 +37,7 @@ def cluster(cpus, gpus):
     ):
         patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # This makes Ray stay on loopback.
         patch.setenv("RAY_AUTH_MODE", "token")
-        patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
+        patch.setenv("RAY_AUTH_TOKEN", TOKEN)
         patch.setenv("CUTAWAY_CACHE", folder)
         options = f"--head --block --node-ip-address 127.0.0.1 --port {port} --temp-dir {folder}"
         options += f" --num-cpus {cpus} --num-gpus {gpus}"
@@ -65,24 +65,18 @@ def address():
 
 
 def test_a_worker_is_given_a_gpu_and_holds_one_model_at_a_time(tiny, tmp_path):
-    @dataclass
-    class Seen:
-        process: int
-        gpus: int
-        models: int
+    def look(folder):
+        import ray  # Late, since it reads its settings as it is imported.
 
-    def look(model):
-        def seen(_):
-            gpus = ray.get_gpu_ids()
-            return at_once(Seen(os.getpid(), len(gpus), len(models.language_models._loaded)))
-
-        return models.language_models.run(model, seen)
+        finish(models.language_models.run(folder, at_once))
+        assert len(ray.get_gpu_ids()) == len(models.language_models._loaded) == 1
+        return at_once(Mean(os.getpid(), None, None))
 
     folders = [tiny(name="first")] * 2 + [tiny(name="second")]
     tasks = [Task("", (index,), partial(look, folder)) for index, folder in enumerate(folders)]
     with cluster(cpus=2, gpus=1) as found:  # Ray takes the count on trust.
-        seen = finish(Runner(tmp_path, found).results(Seen, tasks))
-    assert seen == [Seen(seen[0].process, 1, 1)] * 3
+        processes = finish(Runner(tmp_path, found).results(Mean, tasks))
+    assert len(set(processes)) == 1
 
 
 def test_a_killed_worker_loses_nothing_and_a_rerun_does_only_what_is_missing(address, tmp_path):
@@ -132,3 +126,16 @@ def test_a_workers_message_reaches_the_driver(address, tmp_path):
 
     with pytest.raises(InputError, match=r"^This prompt is too long\.$"):
         finish(Runner(tmp_path, address).results(Mean, [Task("", (), refusing)]))
+
+
+def test_an_address_with_no_cluster_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("RAY_py_gcs_connect_timeout_s", "1")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        command = [sys.executable, "-m", "backend", "study", "examples", "--ray", address]
+        ended = subprocess.run(
+            [*command, "--out", tmp_path], cwd=ROOT, capture_output=True, text=True
+        )
+    assert ended.returncode == 2
+    assert f"The Ray cluster at {address} cannot be used" in ended.stderr
