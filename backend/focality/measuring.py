@@ -32,7 +32,8 @@ class NoTreeError(Exception):
 def _squares(states: Float[Tensor, "prompt *_ width"]) -> np.ndarray:
     """[3, ..., prompt], as `values` takes them. The empty prompt is first, and the whole second."""
     exact = states.cpu().double()
-    found = torch.stack([(exact - end).pow(2).sum(-1) for end in (0, exact[1], exact[0])])
+    gaps = exact, exact - exact[1], exact - exact[0]
+    found = torch.stack([torch.linalg.vecdot(gap, gap) for gap in gaps])
     return found.movedim(1, -1).numpy()
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
+from einops import rearrange
 from jaxtyping import Float
 from torch import Tensor, nn
 from transformers import AttentionInterface
@@ -19,7 +20,7 @@ from .masking import Game
 CHUNK_NODES = 1024
 """A chunk holds the empty and the whole prompt, and about this many more nodes."""
 TREE_ATTENTION = "cutaway_tree"
-_RUN = 32
+_RUN = 16
 
 
 @dataclass
@@ -77,6 +78,8 @@ class Tree:
         self.ids = torch.tensor([token for _, token in chunk.nodes], device=device)
         self.paths = paths.to(device)
         self.keys = keys.to(device)
+        self.path_keys = (used.cumsum(1) - 1)[paths[:, -1:] // _RUN, paths].to(device)
+        """Where each node of a prompt stands among the keys of its leaf's run."""
         self.depths = depths.to(device)
         self.sees = runs.gather(2, keys[:, None].expand(-1, _RUN, -1)).to(device)
         self.heads: list[Float[Tensor, "prompt head _"]] = []
@@ -97,18 +100,18 @@ class Tree:
         count, sees = len(query), self.sees
         if window:
             sees = sees & (self.depths.view(-1, _RUN, 1) - self.depths[self.keys][:, None] < window)
-        queries = F.pad(query, (0, 0, 0, 0, 0, -count % _RUN)).unflatten(0, (-1, _RUN))
-        runs = (queries, _rows(key, self.keys), _rows(value, self.keys))
-        queries, keys, values = (part.transpose(1, 2) for part in runs)
-        output = F.scaled_dot_product_attention(
-            queries, keys, values, sees[:, None], scale=scale, enable_gqa=True
-        )
-        output = output.transpose(1, 2).flatten(0, 1)[:count]
+        # The heads that share a key and value go through one product.
+        padded = F.pad(query, (0, 0, 0, 0, 0, -count % _RUN))
+        queries = rearrange(padded, "(run n) (g h) w -> run g (n h) w", n=_RUN, g=key.shape[1])
+        scores = (queries @ _rows(key, self.keys).permute(0, 2, 3, 1)).unflatten(2, (_RUN, -1))
+        unseen = torch.where(sees, 0.0, -torch.inf)[:, None, :, None]
+        weights = unseen.add(scores, alpha=scale).softmax(-1)
+        mixed = weights.flatten(2, 3) @ _rows(value, self.keys).transpose(1, 2)
+        output = rearrange(mixed, "run g (n h) w -> (run n) (g h) w", n=_RUN)[:count]
 
-        last = _rows(query, self.leaves).unflatten(1, (key.shape[1], -1))
-        read = _rows(key, self.paths[:, -(window or 0) :])
-        patterns = (torch.einsum("pghw,ptgw->pght", last, read) * scale).softmax(-1)
-        self.heads = [patterns.flatten(1, 2), _rows(output, self.leaves)]
+        rows = weights[self.leaves // _RUN, :, self.leaves % _RUN].flatten(1, 2)
+        patterns = rows.gather(2, self.path_keys[:, None].expand(-1, rows.shape[1], -1))
+        self.heads = [patterns, _rows(output, self.leaves)]
         return output
 
 
