@@ -1,10 +1,12 @@
 """OccamLLM against `generate`, and a maze edit against TransformerLens hooks."""
 
+import random
 from collections.abc import Iterator
 
 import numpy as np
 import torch
 
+from ..maze.grid import lattice
 from ..maze.lens import decode_with_hooks
 from ..maze.request import MazeRequest, seeded_maze
 from ..maze.results import Decoded
@@ -43,10 +45,19 @@ def occam() -> Iterator[Race]:
     yield Race("An OccamLLM token", "greedy generate", *times, ours.result == theirs.result)
 
 
-def maze() -> Iterator[Race]:
+def suggested_edit(seed: int) -> MazeRequest:
+    request = MazeRequest(seeded_maze(seed, size=6, loops=1))
+    return request.toggling(request.original.suggestions()[0])
+
+
+def random_edit(seed: int, size: int = 6) -> MazeRequest:
+    """It may leave the path as it is, or cut the target off."""
+    edge = random.Random(seed).choice(lattice(size))
+    return MazeRequest(seeded_maze(seed, size, loops=1)).toggling(edge)
+
+
+def _maze_race(work: str, requests: list[MazeRequest]) -> Race:
     """Ours also finds the edit and the path before it. The baseline is handed the edit."""
-    requests = [MazeRequest(seeded_maze(seed, size=6, loops=1)) for seed in range(_MAZES)]
-    requests = [request.toggling(request.original.suggestions()[0]) for request in requests]
     changes = [solve_request(request).change for request in requests]
 
     def hooked(request: MazeRequest, change: np.ndarray) -> Decoded:
@@ -59,4 +70,9 @@ def maze() -> Iterator[Race]:
         5,
     )
     times = ours.seconds / _MAZES, theirs.seconds / _MAZES
-    yield Race("A maze edit", "TransformerLens hooks", *times, ours.result == theirs.result)
+    return Race(work, "TransformerLens hooks", *times, ours.result == theirs.result)
+
+
+def maze() -> Iterator[Race]:
+    yield _maze_race("A suggested maze edit", list(map(suggested_edit, range(_MAZES))))
+    yield _maze_race("A random maze edit", list(map(random_edit, range(_MAZES))))

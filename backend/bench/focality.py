@@ -89,7 +89,7 @@ def races(model: LanguageModel, text: str, rounds: int) -> Iterator[Race]:
     effects = timed(lambda: interactions(ours.result))
     seconds = ours.seconds + effects.seconds
     gap = np.abs(effects.result - interactions(theirs.result)).max()
-    note = f"They differ by {gap:.0e}. {rate / 1e9:.0f} GFLOP/s: {share:.0%} of the matrix rate."
+    note = f"They differ by {gap:.1e}. {rate / 1e9:.0f} GFLOP/s: {share:.0%} of the matrix rate."
     baseline_seconds = theirs.seconds + effects.seconds
     yield Race(work, "plain batches", seconds, baseline_seconds, gap < _TOLERANCE, note)
     if game.variables <= 8 and find_spec("shapiq"):

@@ -8,16 +8,12 @@ from typing import Any
 import psutil
 
 from .. import examples, focality, maze, occam
-from ..maze.request import seeded_maze
 from ..runtime.work import Work, finish
+from .decoding import random_edit, suggested_edit
 from .timing import Race, raced, typical
 
 _REQUESTS = 300
 _SEEDS = range(6)
-
-
-def _edited_maze(seed: int, size: int = 6) -> maze.MazeRequest:
-    return maze.MazeRequest(seeded_maze(seed, size, loops=1)).toggling(((0, 0), (0, 1)))
 
 
 def _repeats(name: str, run: Callable[[Any], Work[Any]], requests: list[Any]) -> Race:
@@ -39,12 +35,12 @@ def repeated() -> Iterator[Race]:
     yield _repeats("focality", focality.analyse, sums)
     products = [replace(examples.OCCAM, prompt=f"(1375 + {seed}) × 248 =") for seed in _SEEDS]
     yield _repeats("OccamLLM", occam.generate, products)
-    yield _repeats("maze", maze.solve, list(map(_edited_maze, _SEEDS)))
+    yield _repeats("maze", maze.solve, list(map(suggested_edit, _SEEDS)))
 
 
 def _varied(rng: random.Random) -> Work[object]:
     prompt = f"{rng.randrange(10 ** rng.randint(1, 4))} {rng.choice('+-*/')} {rng.randrange(100)} ="
-    request = _edited_maze(rng.randrange(10**6), rng.randint(4, 6))
+    request = random_edit(rng.randrange(10**6), rng.randint(4, 6))
     works: tuple[Work[object], ...] = (
         focality.analyse(focality.FocalityRequest(rng.choice(("", "So ", "Now find ")) + prompt)),
         occam.generate(occam.OccamRequest(prompt, max_tokens=rng.randint(1, 16))),

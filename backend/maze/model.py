@@ -15,7 +15,7 @@ from transformers import AutoModelForCausalLM
 from transformers.utils import logging
 
 from ..runtime.records import unreadable
-from .grid import GRID, Maze
+from .grid import GRID, Cell, Maze, neighbours
 from .results import Decoded
 from .tokens import CELL_OF, VOCABULARY, cell_token, encode, prompt_tokens
 
@@ -38,10 +38,19 @@ def _batches(mazes: Sequence[Maze]) -> Iterator[list[int]]:
         yield from (indices[start : start + _BATCH] for start in range(0, len(indices), _BATCH))
 
 
+def _wandering(maze: Maze, visited: set[Cell]) -> list[Cell]:
+    """From the origin to a dead end, as the models walk when the target is cut off."""
+    adjacent, path = neighbours(maze.edges), [maze.origin]
+    while ahead := set(adjacent[path[-1]]) - visited - set(path):
+        path.append(min(ahead))
+    return path
+
+
 def _draft(guide: Maze, written: Sequence[str]) -> list[int]:
     """The cells still to come, if the path goes on as a shortest one of `guide`."""
     onward = replace(guide, origin=CELL_OF[written[-1]]) if written else guide
-    cells = (onward.shortest_path() or ())[bool(written) :]
+    path = onward.shortest_path() or _wandering(onward, {CELL_OF[token] for token in written})
+    cells = path[bool(written) :]
     return encode(map(cell_token, cells[: LONGEST_PATH - len(written)]))
 
 
