@@ -14,6 +14,13 @@ from tests.browser.actions import button, drawn_path, expect_edits, menu, type_p
 HOOK = "#######\n#S    #\n##### #\n#E    #\n# #####\n#     #\n#######"
 
 
+def test_the_home_pages_pictures_fit_their_cards(page, address):
+    page.goto(address)
+    expect(page.locator(".js-plotly-plot")).to_have_count(2)
+    hidden = "cards => cards.map(card => card.scrollHeight - card.clientHeight)"
+    assert page.locator("[class*=st-key-card-]").evaluate_all(hidden) == [0, 0, 0]
+
+
 def test_occam_streams_a_reply_and_draws_the_network_at_a_clicked_token(page, address):
     page.goto(f"{address}/occam")
     type_prompt(page, "<b>Sum</b>: $5 + $3 is easy, but 90417 * 663 =")
