@@ -22,6 +22,7 @@ _ROUNDS = {
 }
 _BATCH = 64
 _TOLERANCE = 1e-4
+"""On an interaction of up to 8 variables. Past that it grows as either side's float32 rounding does."""
 _LEAD_IN = "Now my dear friend do please tell me how much is"
 _SUM = "2 plus 4? Answer:"
 
@@ -91,7 +92,8 @@ def races(model: LanguageModel, text: str, rounds: int) -> Iterator[Race]:
     gap = np.abs(effects.result - interactions(theirs.result)).max()
     note = f"They differ by {gap:.1e}. {rate / 1e9:.0f} GFLOP/s: {share:.0%} of the matrix rate."
     baseline_seconds = theirs.seconds + effects.seconds
-    yield Race(work, "plain batches", seconds, baseline_seconds, gap < _TOLERANCE, note)
+    agree = gap < _TOLERANCE * 2 ** (max(game.variables - 8, 0) / 2)
+    yield Race(work, "plain batches", seconds, baseline_seconds, agree, note)
     if game.variables <= 8 and find_spec("shapiq"):
         _by_shapiq(theirs.result[:1])  # Its import is not timed.
         exact = timed(lambda: _by_shapiq(theirs.result))
