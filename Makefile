@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL ?= $(BIN)/pip install
 
 .PHONY: run test test-in-browser test-outside-browser lint wheel-check browser
 
@@ -7,9 +8,9 @@ BIN := .venv/bin
 run: .venv/installed
 	$(BIN)/python -m backend serve $(ARGS)
 
-# The two halves run side by side, on a thread each. For some tests alone, call pytest itself.
+# Two parts run at a time, on a thread each. For some tests alone, call pytest itself.
 test: .venv/installed-for-tests browser
-	OMP_NUM_THREADS=1 $(MAKE) -j2 --no-print-directory test-in-browser test-outside-browser
+	OMP_NUM_THREADS=1 $(MAKE) -j2 --no-print-directory test-in-browser test-outside-browser wheel-check
 
 test-in-browser:
 	$(BIN)/python -m pytest -q tests/browser
@@ -23,7 +24,7 @@ lint: .venv/installed-for-tests
 	$(BIN)/mypy
 
 wheel-check: .venv/installed-for-tests browser
-	$(BIN)/python -m pytest -m wheel
+	$(BIN)/python -m pytest -q -m wheel tests/browser/test_wheel.py
 
 # The system's Chromium if there is one, else Debian's where we may install it, else Playwright's.
 browser: .venv/installed-for-tests
@@ -34,9 +35,9 @@ browser: .venv/installed-for-tests
 
 .venv/installed: requirements.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install -r requirements.txt
+	$(INSTALL) -r requirements.txt
 	touch $@
 
 .venv/installed-for-tests: .venv/installed pyproject.toml
-	$(BIN)/pip install --editable '.[test]'
+	$(INSTALL) --editable '.[test]'
 	touch $@

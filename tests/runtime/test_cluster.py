@@ -19,7 +19,7 @@ from backend.cli.main import main
 from backend.runtime import models
 from backend.runtime.errors import InputError
 from backend.runtime.intervals import Mean
-from backend.runtime.paths import ROOT
+from backend.runtime.paths import HOME_PICTURE, ROOT
 from backend.runtime.tasks import Runner, Task
 from backend.runtime.work import at_once, finish
 
@@ -104,7 +104,6 @@ def test_every_study_gives_on_ray_what_it_gives_in_one_process(address, tiny, tm
         "focality/table.csv.gz": ["focality", "--model", tiny(), "--prompts", "2"],
         "maze": ["maze", "--model", "terry", "--cases", "2"],
         "occam": ["occam", str(tmp_path / "sums.csv"), "--only", "occam"],
-        "examples/edited.svg": ["examples"],
     }
     for written, study in studies.items():
         for where, options in (("here", []), ("ray", ["--ray", address])):
@@ -118,6 +117,10 @@ def test_every_study_gives_on_ray_what_it_gives_in_one_process(address, tiny, tm
         assert (tmp_path / "ray" / written).read_bytes() == (
             tmp_path / "here" / written
         ).read_bytes()
+    # The stored examples are what one process gives, as test_examples.py checks.
+    folders = ["--out", str(tmp_path), "--checkpoints", str(tmp_path)]
+    assert main(["study", "examples", *folders, "--ray", address]) == 0
+    assert (tmp_path / HOME_PICTURE.name).read_bytes() == HOME_PICTURE.read_bytes()
 
 
 def test_a_workers_message_reaches_the_driver(address, tmp_path):
