@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -21,15 +22,18 @@ _RAY_DEFAULTS = {
 }
 
 
+@lru_cache(maxsize=1)
 def _connected(address: str) -> Any:
+    """Stays open between a study's stages, since workers and their models end with the connection."""
     for name, value in _RAY_DEFAULTS.items():
         os.environ.setdefault(name, value)
     try:
         import ray
     except ImportError as error:
         raise InputError("--ray needs Ray. Install Cutaway with its extra: '.[ray]'.") from error
+    ray.shutdown()
     try:
-        ray.init(address, ignore_reinit_error=True, logging_level=logging.WARNING)
+        ray.init(address, logging_level=logging.WARNING)
     except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
         raise InputError(
             f"The Ray cluster at {address} cannot be used: {str(error).strip()[:200]} Check that it "
@@ -72,4 +76,5 @@ def on_cluster(
                     raise result
                 keep(running.pop(finished), result)
     finally:
-        ray.shutdown()
+        for unfinished in running:
+            ray.cancel(unfinished, force=True)

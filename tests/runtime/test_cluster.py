@@ -53,6 +53,9 @@ def cluster(cpus, gpus):
             assert any("--block" in line for line in head.stdout), "Ray did not start."
             yield f"127.0.0.1:{port}"
         finally:
+            import ray
+
+            ray.shutdown()
             for process in [*head.children(recursive=True), head]:
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
@@ -75,8 +78,8 @@ def test_a_worker_is_given_a_gpu_and_holds_one_model_at_a_time(tiny, tmp_path):
     folders = [tiny(name="first")] * 2 + [tiny(name="second")]
     tasks = [Task("", (index,), partial(look, folder)) for index, folder in enumerate(folders)]
     with cluster(cpus=2, gpus=1) as found:  # Ray takes the count on trust.
-        processes = finish(Runner(tmp_path, found).results(Mean, tasks))
-    assert len(set(processes)) == 1
+        stages = [finish(Runner(tmp_path, found).results(Mean, t)) for t in (tasks[:2], tasks[2:])]
+    assert len({*stages[0], *stages[1]}) == 1
 
 
 def test_a_killed_worker_loses_nothing_and_a_rerun_does_only_what_is_missing(address, tmp_path):
