@@ -15,6 +15,7 @@ from transformers import AutoModelForCausalLM
 from transformers.utils import logging
 
 from ..runtime.records import unreadable
+from ..runtime.startup import importing
 from .grid import GRID, Cell, Maze, neighbours
 from .results import Decoded
 from .tokens import CELL_OF, VOCABULARY, cell_token, encode, prompt_tokens
@@ -69,7 +70,8 @@ class MazeModel:
     def load(cls, folder: Path, device: torch.device) -> "MazeModel":
         try:
             (folder / "model.safetensors").stat()
-            network: Any = AutoModelForCausalLM.from_pretrained(folder, use_safetensors=True)
+            with importing:
+                network: Any = AutoModelForCausalLM.from_pretrained(folder, use_safetensors=True)
         except (OSError, ValueError, SafetensorError) as error:
             raise unreadable(folder / "model.safetensors", error, "train maze") from error
         return cls(network.to(device))

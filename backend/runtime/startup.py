@@ -7,7 +7,8 @@ import threading
 from .work import Progress, Work
 
 importing = threading.RLock()
-"""Transformers imports its parts lazily, and two threads doing so at once can see half a module."""
+"""Held to import or to load any model. Transformers imports its parts lazily, so two threads can see
+half a module. It also patches its classes while it loads, and two loads at once leave them patched."""
 _ready: set[str] = set()
 
 

@@ -4,13 +4,18 @@ from pathlib import Path
 
 import pytest
 import torch
+from transformers import PreTrainedModel
 
+from backend.maze import lens
+from backend.maze.model import MazeModel
+from backend.maze.request import model_folder
 from backend.runtime import download, models
 from backend.runtime.catalogue import BUILT_IN, DEFAULT_MODEL, ModelSpec, offered_models
 from backend.runtime.device import best_device
 from backend.runtime.errors import InputError, ModelError
 from backend.runtime.models import ModelStore
 from backend.runtime.settings import settings
+from backend.runtime.startup import importing
 from backend.runtime.work import Progress, finish
 
 
@@ -24,6 +29,25 @@ def test_a_model_is_loaded_once_and_in_float32(tiny):
     first, second = (finish(store.run(folder, reference)) for _ in range(2))
     assert first() is second()
     assert first().dtype == torch.float32
+
+
+def test_no_two_kinds_of_model_can_load_at_once(tiny, monkeypatch):
+    """If two did, transformers could stop tying weights until the server was restarted."""
+    folder, build, locked = tiny(), PreTrainedModel.post_init, []
+
+    def watched(network):
+        locked.append(importing._is_owned())
+        build(network)
+
+    monkeypatch.setattr(PreTrainedModel, "post_init", watched)
+    for load in (
+        lambda: finish(ModelStore().run(folder, reference)),
+        lambda: MazeModel.load(model_folder("terry"), best_device()),
+        lambda: lens._bridge.__wrapped__("terry"),
+    ):
+        locked.clear()
+        load()
+        assert set(locked) == {True}
 
 
 def test_a_model_is_evicted_before_the_next_loads(tiny, monkeypatch):
