@@ -59,7 +59,7 @@ def run(
     visitor = st.session_state.setdefault("visitor", uuid.uuid4().hex)
     job = _queue().submit(model, (slot, key), visitor, work, slot)
     seconds = seconds or expected_seconds()
-    polls, next_draw = 0, 0.0
+    polls, next_draw, shown = 0, 0.0, None
     while not _queue().poll(job, visitor, _POLL_SECONDS):
         polls += 1
         progress, began = job.progress, time.monotonic()
@@ -67,10 +67,11 @@ def run(
             with preview:
                 draw(progress.partial)
             next_draw = began + (time.monotonic() - began) / _DRAWING_SHARE
-        if polls > _QUIET_POLLS:
-            status.progress(progress.fraction or 0.0, _status(job, seconds))
-        else:
-            status.empty()  # Any call lets Streamlit stop this script for a newer click.
+        bar = round(progress.fraction or 0.0, 2), _status(job, seconds)
+        if polls > _QUIET_POLLS and bar != shown:
+            status.progress(*bar)
+            shown = bar
+        st.session_state.get("visitor")  # A read lets Streamlit stop this script for a newer click.
     status.empty()
     if preview:
         preview.empty()

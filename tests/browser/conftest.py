@@ -58,7 +58,10 @@ def address(serving):
 def browser():
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        loopback_only = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=[loopback_only]
+        )
 
 
 @pytest.fixture
@@ -71,9 +74,9 @@ def visitor(browser):
         context.set_default_timeout(PATIENCE_MS)
         page, faults = context.new_page(), []
 
-        def refuse(route):
-            faults.append(route.request.url)
-            route.abort()
+        def watch(request):
+            if re.match(r"https?://(?!127\.0\.0\.1:)", request.url):
+                faults.append(request.url)
 
         def hear(message):
             # On a deep link, Streamlit looks for its server under the page's path before the root.
@@ -82,7 +85,7 @@ def visitor(browser):
             ):
                 faults.append((message.text, message.location["url"]))
 
-        context.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), refuse)
+        context.on("request", watch)  # Routing would turn the browser's cache off.
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", hear)
         with context:
