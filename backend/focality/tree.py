@@ -76,7 +76,7 @@ class Tree:
         depths = sees.sum(1) - 1
         self.subsets = chunk.subsets
         self.ids = torch.tensor([token for _, token in chunk.nodes], device=device)
-        self.paths = paths.to(device)
+        self.leaves = paths[:, -1].to(device)
         self.keys = keys.to(device)
         self.path_keys = (used.cumsum(1) - 1)[paths[:, -1:] // _RUN, paths].to(device)
         """Where each node of a prompt stands among the keys of its leaf's run."""
@@ -84,10 +84,6 @@ class Tree:
         self.sees = runs.gather(2, keys[:, None].expand(-1, _RUN, -1)).to(device)
         self.heads: list[Float[Tensor, "prompt head _"]] = []
         """The attention rows, then the outputs."""
-
-    @property
-    def leaves(self) -> Tensor:
-        return self.paths[:, -1]
 
     def attend(
         self,
