@@ -1,14 +1,12 @@
 """OccamLLM against `generate`, and a maze edit against TransformerLens hooks."""
 
-import random
 from collections.abc import Iterator
 
 import numpy as np
 import torch
 
-from ..maze.grid import lattice
 from ..maze.lens import decode_with_hooks
-from ..maze.request import MazeRequest, seeded_maze
+from ..maze.request import MazeRequest
 from ..maze.results import Decoded
 from ..maze.solver import solve_request
 from ..occam.generation import generate_batch
@@ -17,6 +15,7 @@ from ..occam.reply import Reply
 from ..occam.request import OccamRequest
 from ..occam.transcript import Transcript
 from ..runtime.work import finish
+from .edits import random_edit, suggested_edit
 from .timing import Race, default_model, raced
 
 _PROSE = OccamRequest("Apollo 11 carried 3 astronauts, and in 1969 it", max_tokens=64)
@@ -43,17 +42,6 @@ def occam() -> Iterator[Race]:
     tokens = len(model.tokenize(ours.result).input_ids)
     times = ours.seconds / tokens, theirs.seconds / tokens
     yield Race("An OccamLLM token", "greedy generate", *times, ours.result == theirs.result)
-
-
-def suggested_edit(seed: int) -> MazeRequest:
-    request = MazeRequest(seeded_maze(seed, size=6, loops=1))
-    return request.toggling(request.original.suggestions()[0])
-
-
-def random_edit(seed: int, size: int = 6) -> MazeRequest:
-    """It may leave the path as it is, or cut the target off."""
-    edge = random.Random(seed).choice(lattice(size))
-    return MazeRequest(seeded_maze(seed, size, loops=1)).toggling(edge)
 
 
 def _maze_race(work: str, requests: list[MazeRequest]) -> Race:

@@ -9,7 +9,7 @@ import psutil
 
 from .. import examples, focality, maze, occam
 from ..runtime.work import Work, finish
-from .decoding import random_edit, suggested_edit
+from .edits import random_edit, suggested_edit
 from .timing import Race, raced, typical
 
 _REQUESTS = 300
