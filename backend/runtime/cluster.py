@@ -22,15 +22,22 @@ _RAY_DEFAULTS = {
 }
 
 
-@lru_cache(maxsize=1)
 def _connected(address: str) -> Any:
-    """Stays open between a study's stages, since workers and their models end with the connection."""
     for name, value in _RAY_DEFAULTS.items():
         os.environ.setdefault(name, value)
     try:
         import ray
     except ImportError as error:
         raise InputError("--ray needs Ray. Install Cutaway with its extra: '.[ray]'.") from error
+    if not ray.is_initialized():
+        _connect.cache_clear()
+    _connect(ray, address)
+    return ray
+
+
+@lru_cache(maxsize=1)
+def _connect(ray: Any, address: str) -> None:
+    """Stays open between a study's stages, since workers and their models end with the connection."""
     ray.shutdown()
     try:
         ray.init(address, logging_level=logging.WARNING)
@@ -39,7 +46,6 @@ def _connected(address: str) -> Any:
             f"The Ray cluster at {address} cannot be used: {str(error).strip()[:200]} Check that it "
             "is running, and that this machine has its token."
         ) from error
-    return ray
 
 
 def _on_worker(work: Callable[[], Work[T]]) -> T | CutawayError:

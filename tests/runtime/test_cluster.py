@@ -17,6 +17,7 @@ import pytest
 
 from backend.cli.main import main
 from backend.runtime import models
+from backend.runtime.cluster import _connected
 from backend.runtime.errors import InputError
 from backend.runtime.intervals import Mean
 from backend.runtime.paths import HOME_PICTURE, ROOT
@@ -132,6 +133,11 @@ def test_a_workers_message_reaches_the_driver(address, tmp_path):
 
     with pytest.raises(InputError, match=r"^This prompt is too long\.$"):
         finish(Runner(tmp_path, address).results(Mean, [Task("", (), refusing)]))
+
+
+def test_a_connection_that_was_closed_is_opened_again(address):
+    _connected(address).shutdown()
+    assert _connected(address).is_initialized()
 
 
 def test_an_address_with_no_cluster_is_named(tmp_path, monkeypatch):
