@@ -9,11 +9,11 @@ from . import focality, maze, occam
 from .focality.variables import roles_that_fit
 from .maze.drawing import solution_svg
 from .maze.request import seeded_maze
-from .runtime.catalogue import model_spec, weight_stamps
+from .models.catalogue import model_spec, weight_stamps
 from .runtime.paths import ASSETS, EXAMPLES, HOME_PICTURE
 from .runtime.records import read_record, write_record
-from .runtime.tasks import Runner, Task
 from .runtime.work import Work
+from .studies.tasks import Runner, Task
 
 T = TypeVar("T")
 

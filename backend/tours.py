@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from . import examples
-from .runtime.catalogue import model_spec
+from .models.catalogue import model_spec
 
 
 @dataclass(frozen=True)

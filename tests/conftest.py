@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from backend.models.catalogue import DEFAULT_MODEL
 from backend.runtime.cache import results
-from backend.runtime.catalogue import DEFAULT_MODEL
 from backend.runtime.settings import settings
 from backend.runtime.work import at_once, finish
 
@@ -37,7 +37,7 @@ def configure(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def smol():
-    from backend.runtime.models import language_models
+    from backend.models.store import language_models
 
     return finish(language_models.run(DEFAULT_MODEL, at_once))
 

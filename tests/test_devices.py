@@ -15,12 +15,12 @@ from backend.focality.measuring import measure
 from backend.focality.request import Token
 from backend.maze.model import MazeModel
 from backend.maze.request import model_folder
+from backend.models.catalogue import ModelSpec
+from backend.models.store import LanguageModel
 from backend.occam import OccamRequest
 from backend.occam.generation import generate_batch
 from backend.occam.heads import Heads, HeadsConfig
 from backend.occam.reply import Reply
-from backend.runtime.catalogue import ModelSpec
-from backend.runtime.models import LanguageModel
 from backend.runtime.work import finish
 
 DEVICES = [

@@ -9,8 +9,8 @@ from backend.focality import Analysis
 from backend.maze import Solution
 from backend.occam import Generation
 from backend.runtime.paths import EXAMPLES, HOME_PICTURE, ROOT
-from backend.runtime.tasks import Runner
 from backend.runtime.work import finish
+from backend.studies.tasks import Runner
 
 
 def test_stored_examples_are_what_the_code_gives_today(tmp_path):

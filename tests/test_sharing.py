@@ -12,12 +12,13 @@ from backend.focality import Analysis
 from backend.focality.figures import details, heatmaps
 from backend.maze.study import figures as maze_figures
 from backend.maze.study.scores import load_study
-from backend.runtime import catalogue, download, exports
+from backend.models import catalogue, download
 from backend.runtime.cache import results
-from backend.runtime.exports import Exhibit
-from backend.runtime.tables import as_csv
 from backend.runtime.work import finish
+from backend.sharing import exports
+from backend.sharing.exports import Exhibit
 from backend.snippets import python_for
+from backend.studies.tables import as_csv
 from backend.tours import TOURS
 
 

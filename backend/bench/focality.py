@@ -12,7 +12,7 @@ from ..focality.masking import Game, game_for
 from ..focality.measuring import measure
 from ..focality.states import blocks, plain_states
 from ..focality.variables import read_prompt
-from ..runtime.models import LanguageModel
+from ..models.store import LanguageModel
 from ..runtime.work import finish
 from .timing import Race, default_model, raced, timed, typical
 

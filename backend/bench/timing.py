@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from ..runtime.catalogue import DEFAULT_MODEL
-from ..runtime.models import LanguageModel, language_models
+from ..models.catalogue import DEFAULT_MODEL
+from ..models.store import LanguageModel, language_models
 from ..runtime.work import at_once, finish
 
 T = TypeVar("T")

@@ -12,11 +12,11 @@ from ..focality.interactions import Sign
 from ..focality.measurement import METRICS
 from ..maze.request import METHODS
 from ..runtime.errors import CutawayError, InputError
-from ..runtime.files import read_text
-from ..runtime.numbers import Reading, read_numbers
 from ..runtime.records import field_names, from_fields, to_fields
-from ..runtime.text import clean_prompt
 from ..runtime.work import Work, at_once
+from ..text.files import read_text
+from ..text.numbers import Reading, read_numbers
+from ..text.prompts import clean_prompt
 from . import summaries
 from .batch import Row, read_batch
 from .console import tell, with_progress

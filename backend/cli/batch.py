@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..runtime.errors import InputError
-from ..runtime.files import LARGEST_FILE, read_text
-from ..runtime.numbers import read_numbers
+from ..text.files import LARGEST_FILE, read_text
+from ..text.numbers import read_numbers
 
 T = TypeVar("T")
 

@@ -7,8 +7,8 @@ import tempfile
 from importlib import import_module
 from typing import Any
 
+from ..models.device import best_device
 from ..runtime.cache import results
-from ..runtime.device import best_device
 from ..runtime.settings import settings
 from .console import tell
 from .options import add_command

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..runtime.settings import settings
-from ..runtime.tasks import Runner
+from ..studies.tasks import Runner
 
 Option = Callable[..., object]
 """A parser's `add_argument`."""

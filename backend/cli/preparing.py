@@ -5,9 +5,9 @@ from typing import Any
 
 from .. import examples, focality, maze, occam
 from ..focality.variables import flipped
+from ..models.catalogue import ModelSpec, offered_models
+from ..models.download import ADAPTER_FILES, model_folder
 from ..occam.request import models_with_heads
-from ..runtime.catalogue import ModelSpec, offered_models
-from ..runtime.download import ADAPTER_FILES, model_folder
 from ..runtime.settings import settings
 from ..runtime.work import Work
 from ..tours import TOURS

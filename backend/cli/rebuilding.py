@@ -8,12 +8,12 @@ from typing import Any
 from .. import examples
 from ..maze.request import MODELS, model_folder
 from ..maze.study.scores import STUDY_FILE
+from ..models.catalogue import DEFAULT_MODEL, model_spec
+from ..models.device import best_device
 from ..occam.request import heads_folder
-from ..runtime.catalogue import DEFAULT_MODEL, model_spec
-from ..runtime.device import best_device
 from ..runtime.paths import EXAMPLES
 from ..runtime.records import write_record
-from . import scoring, sweeping
+from . import study_focality, study_occam
 from .console import tell, with_progress
 from .options import (
     Option,
@@ -40,9 +40,9 @@ def _train_maze(arguments: argparse.Namespace) -> int:
 
 
 def _train_occam(arguments: argparse.Namespace) -> int:
+    from ..models.store import language_models
     from ..occam.training.run import OccamRecipe, train_occam
     from ..occam.training.shards import Corpus
-    from ..runtime.models import language_models
 
     recipe = OccamRecipe(Corpus(arguments.shards or Corpus.shards))
     out = arguments.out or heads_folder(model_spec(arguments.model))
@@ -89,8 +89,8 @@ def _add_training(train: Any) -> None:
 
 
 def _add_studies(study: Any) -> None:
-    sweeping.add_commands(study)
-    scoring.add_commands(study)
+    study_focality.add_commands(study)
+    study_occam.add_commands(study)
 
     purpose = "measure the maze edits against their baselines"
     option = add_command(study, "maze", purpose, _study_maze)

@@ -8,7 +8,7 @@ from ..maze import Solution
 from ..maze.exchange import as_ascii, edge_name
 from ..maze.tokens import cell_token
 from ..occam import Generation
-from ..runtime.numbers import Reading, json_number
+from ..text.numbers import Reading, json_number
 
 
 def focality(analysis: Analysis) -> str:

@@ -11,7 +11,7 @@ from .request import Analysis, FocalityRequest, Proposal
 from .variables import MOST_VARIABLES, read_prompt
 
 if TYPE_CHECKING:
-    from ..runtime.models import LanguageModel
+    from ..models.store import LanguageModel
 
 __all__ = ["Analysis", "FocalityRequest", "analyse", "attend", "propose", "run_masked"]
 
@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 def _on_model(request: FocalityRequest, work: Callable[["LanguageModel"], Work[T]]) -> Work[T]:
-    from ..runtime.models import language_models
+    from ..models.store import language_models
 
     return language_models.run(request.model, work, request.adapter)
 

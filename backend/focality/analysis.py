@@ -6,11 +6,11 @@ from functools import partial
 
 import torch
 
+from ..models.store import LanguageModel
+from ..models.waits import pass_seconds
 from ..runtime.cache import cache_key, results
 from ..runtime.errors import CostlyError, InputError
-from ..runtime.models import LanguageModel
 from ..runtime.settings import settings
-from ..runtime.waits import pass_seconds
 from ..runtime.work import Progress, Work, at_once, reported
 from .masking import Game, game_for, mask_token, prompt_tokens
 from .measurement import MaskedRun, Measurement, Patterns

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from ..models.store import LanguageModel
 from ..runtime.errors import InputError
-from ..runtime.models import LanguageModel
 from .request import Token
 from .variables import Prompt
 

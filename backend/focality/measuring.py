@@ -9,7 +9,7 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from ..runtime.device import free_bytes
+from ..models.device import free_bytes
 from ..runtime.errors import ModelError
 from ..runtime.work import Progress, Work
 from .llama import is_llama

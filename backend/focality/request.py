@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..runtime.catalogue import DEFAULT_MODEL, model_spec
-from ..runtime.text import clean_prompt
+from ..models.catalogue import DEFAULT_MODEL, model_spec
+from ..text.prompts import clean_prompt
 from . import interactions as harsanyi
 from .interactions import TYPES, Sign
 from .measurement import HeadValue, Measurement, Metric

@@ -8,8 +8,8 @@ import torch
 from jaxtyping import Float
 from torch import Tensor, nn
 
+from ..models.precision import in_float32
 from ..runtime.errors import ModelError
-from ..runtime.precision import in_float32
 from . import llama
 from .tree import TREE_ATTENTION, Tree
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, cast, get_args
 
 from ..runtime.errors import InputError
-from ..runtime.numbers import read_numbers
+from ..text.numbers import read_numbers
 
 MOST_VARIABLES = 16
 MOST_VARIABLES_ON_CPU = 12

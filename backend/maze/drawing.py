@@ -6,7 +6,7 @@ An element with `data-pick` can be clicked. Only numbers and our own labels go i
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
-from ..runtime.palette import BASELINE, EDIT, FAULT, FOCUS, MEASURE, TRUTH
+from ..sharing.palette import BASELINE, EDIT, FAULT, FOCUS, MEASURE, TRUTH
 from .exchange import edge_name
 from .grid import Cell, Edge, Maze, cells, lattice
 from .results import Attention, Decoded, Solution

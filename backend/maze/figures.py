@@ -6,8 +6,8 @@ from html import escape
 import numpy as np
 import plotly.graph_objects as go
 
-from ..runtime.palette import MEASURE
-from ..runtime.plots import chip, chips, titled
+from ..sharing.palette import MEASURE
+from ..sharing.plots import chip, chips, titled
 from .dictionary import Dictionary, Split
 from .results import Attention, Circuit, Firing
 

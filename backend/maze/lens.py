@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from transformer_lens.model_bridge import TransformerBridge
 
-from ..runtime.device import best_device
+from ..models.device import best_device
 from ..runtime.records import unreadable
 from ..runtime.startup import importing
 from .grid import GRID, Edge, Maze, cells, random_maze, sorted_edge

@@ -7,8 +7,8 @@ import torch
 from jaxtyping import Float
 from torch import Tensor, nn
 
+from ..models.weights import load_weights, save_weights
 from ..runtime.records import read_record, write_record
-from ..runtime.weights import load_weights, save_weights
 
 
 @dataclass(frozen=True)

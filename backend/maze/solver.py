@@ -6,9 +6,9 @@ from pathlib import Path
 
 import torch
 
+from ..models.catalogue import weight_stamps
+from ..models.device import best_device
 from ..runtime.cache import cache_key, results
-from ..runtime.catalogue import weight_stamps
-from ..runtime.device import best_device
 from ..runtime.work import Work, at_once
 from .dictionary import load_dictionary
 from .edits import Editor, token_edits

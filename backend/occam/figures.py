@@ -6,10 +6,10 @@ from html import escape
 
 import plotly.graph_objects as go
 
-from ..runtime.palette import BASELINE, FADING, FOCUS, MEASURE
-from ..runtime.plots import titled
-from ..runtime.text import shortened
-from .expression import shown
+from ..sharing.palette import BASELINE, FADING, FOCUS, MEASURE
+from ..sharing.plots import titled
+from ..text.expression import shown
+from ..text.prompts import shortened
 from .insight import Insight
 from .network import CHOICES, REACH, READ, Call, Pick, input_values
 from .request import Generation, Step

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from ..models.catalogue import ModelSpec, model_spec, weight_stamps
+from ..models.store import LanguageModel, language_models
 from ..runtime.cache import cache_key, results
-from ..runtime.catalogue import ModelSpec, model_spec, weight_stamps
-from ..runtime.models import LanguageModel, language_models
 from ..runtime.work import Progress, Work
 from .heads import Heads, load_heads, read_layers
 from .reply import Reply

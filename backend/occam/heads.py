@@ -9,10 +9,10 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor, nn
 
-from ..runtime.catalogue import ModelSpec
+from ..models.catalogue import ModelSpec
+from ..models.weights import load_weights, save_weights
 from ..runtime.errors import ModelError
 from ..runtime.records import read_record, write_record
-from ..runtime.weights import load_weights, save_weights
 from .network import CHOICES, CONSTANTS, NODES, REACH
 from .request import heads_folder
 from .transcript import VIEWS

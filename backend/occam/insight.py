@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..runtime.catalogue import model_spec
+from ..models.catalogue import model_spec
 from ..runtime.records import read_record
 from .request import heads_folder
 

@@ -14,10 +14,10 @@ from math import prod
 
 import numpy as np
 
-from ..runtime.numbers import Number
 from ..runtime.records import Array
-from .expression import Expression, apply, evaluate, leaves, shown
-from .primitives import PRIMITIVES, E, UndefinedError, written
+from ..text.expression import Expression, apply, evaluate, leaves, shown
+from ..text.numbers import Number
+from ..text.primitives import PRIMITIVES, E, UndefinedError, written
 
 LAYERS = 3
 REACH = 10

@@ -10,8 +10,8 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from ..runtime.models import LanguageModel
-from ..runtime.numbers import Number
+from ..models.store import LanguageModel
+from ..text.numbers import Number
 from .heads import Heads, viewed
 from .network import REACH, Call, Weights, likeliest_calls
 from .request import BLOCK, SURE_ENOUGH, Generation, OccamRequest, Step

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..runtime.catalogue import DEFAULT_MODEL, ModelSpec, model_spec, offered_models
+from ..models.catalogue import DEFAULT_MODEL, ModelSpec, model_spec, offered_models
 from ..runtime.errors import InputError
-from ..runtime.numbers import Number, json_number
 from ..runtime.paths import ASSETS
-from ..runtime.text import clean_prompt
+from ..text.numbers import Number, json_number
+from ..text.prompts import clean_prompt
 from .network import LAYERS, Call, Weights, likeliest_calls
 
 LONGEST_REPLY = 512

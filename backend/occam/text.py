@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from html import escape
 
-from ..runtime.palette import FOCUS, MEASURE
-from ..runtime.plots import chip, chips, pickable
-from ..runtime.text import shortened
-from .checking import equations
-from .expression import shown
+from ..sharing.palette import FOCUS, MEASURE
+from ..sharing.plots import chip, chips, pickable
+from ..text.checking import equations
+from ..text.expression import shown
+from ..text.primitives import written
+from ..text.prompts import shortened
 from .network import Call
-from .primitives import written
 from .request import Generation, Step
 
 _CONTEXT = 240

@@ -4,9 +4,9 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 
+from ..models.store import LanguageModel
 from ..runtime.errors import InputError
-from ..runtime.models import LanguageModel
-from ..runtime.numbers import Number, read_numbers
+from ..text.numbers import Number, read_numbers
 from .network import REACH
 
 _PLACEHOLDER = "\ue000"

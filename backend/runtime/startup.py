@@ -27,8 +27,8 @@ def start(library: str, label: str) -> Work[None]:
 
 
 def torch_started() -> bool:
-    return ".models" in _ready
+    return "..models.store" in _ready
 
 
 def start_torch() -> Work[None]:
-    return start(".models", "PyTorch")
+    return start("..models.store", "PyTorch")

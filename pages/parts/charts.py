@@ -6,8 +6,8 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from backend.runtime.device import unused_gpu_warning
-from backend.runtime.exports import Exhibit, Rows, tabulated
+from backend.models.device import unused_gpu_warning
+from backend.sharing.exports import Exhibit, Rows, tabulated
 
 from .frame import literal, question
 

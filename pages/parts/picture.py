@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from backend.runtime.exports import Exhibit, Rows
+from backend.sharing.exports import Exhibit, Rows
 
 from .charts import exhibits
 from .frame import component

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from backend.models.waits import expected_seconds
 from backend.runtime.jobs import Job, JobQueue
 from backend.runtime.settings import settings
-from backend.runtime.waits import expected_seconds
 from backend.runtime.work import Work
 
 from .frame import literal

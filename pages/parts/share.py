@@ -6,9 +6,9 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from backend.runtime import exports
-from backend.runtime.tables import as_csv
+from backend.sharing import exports
 from backend.snippets import python_for
+from backend.studies.tables import as_csv
 
 from .charts import exhibits
 from .frame import component

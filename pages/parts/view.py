@@ -9,10 +9,10 @@ from typing import Any, Generic, TypeVar, get_args, get_type_hints
 
 import streamlit as st
 
-from backend.runtime.catalogue import model_spec
+from backend.models.catalogue import model_spec
 from backend.runtime.errors import InputError
-from backend.runtime.links import from_link, to_link
 from backend.runtime.records import field_names, fields_of
+from backend.sharing.links import from_link, to_link
 from backend.tours import Stop
 
 from .frame import literal

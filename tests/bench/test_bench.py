@@ -3,7 +3,7 @@
 from backend.bench import decoding, focality
 from backend.cli.main import main
 from backend.maze.results import Decoded
-from backend.runtime.models import language_models
+from backend.models.store import language_models
 from backend.runtime.work import at_once, finish
 
 PROMPT = "So what is 2 plus 4 then? "

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from backend import examples
 from backend.maze.exchange import edge_name, read_edge, read_maze
-from backend.runtime.links import to_link
+from backend.sharing.links import to_link
 from tests.browser.actions import button, drawn_path, expect_edits, menu, type_prompt
 
 HOOK = "#######\n#S    #\n##### #\n#E    #\n# #####\n#     #\n#######"

@@ -15,9 +15,9 @@ from playwright.sync_api import expect
 
 from backend import focality, maze, occam
 from backend.maze.request import seeded_maze
-from backend.runtime.links import to_link
 from backend.runtime.paths import ROOT
 from backend.runtime.work import finish
+from backend.sharing.links import to_link
 from tests.browser.actions import button, drawn_path, menu, plot, settle, type_prompt
 
 AWKWARD = "=2+2 </script><img src=x> $5 + $3, 2*3*4 <|endoftext|>"

@@ -20,10 +20,10 @@ from backend.focality.study.claims import CLAIMS
 from backend.focality.study.findings import FOLDER, NOISE, load_findings, load_lora
 from backend.focality.study.lora import LoraRecipe, study_lora
 from backend.focality.study.summary import as_noise, shuffle_test
-from backend.runtime.catalogue import BUILT_IN
-from backend.runtime.intervals import Mean
-from backend.runtime.tasks import Runner
+from backend.models.catalogue import BUILT_IN
 from backend.runtime.work import finish
+from backend.studies.intervals import Mean
+from backend.studies.tasks import Runner
 
 OPERATORS = {
     ast.Add: operator.add,

@@ -19,8 +19,8 @@ from backend.maze.study.run import decode_edited, study_mazes
 from backend.maze.study.scores import load_study
 from backend.maze.tokens import VOCABULARY
 from backend.runtime.errors import ModelError
-from backend.runtime.tasks import Runner
 from backend.runtime.work import finish
+from backend.studies.tasks import Runner
 
 both_models = pytest.mark.parametrize("model", MODELS)
 

@@ -1,7 +1,7 @@
 import pytest
 
-from backend.occam.checking import equations
-from backend.occam.expression import shown
+from backend.text.checking import equations
+from backend.text.expression import shown
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 import torch
 
+from backend.models.store import language_models
 from backend.occam import OccamRequest, generate, heads
 from backend.occam.generation import generate_batch
 from backend.occam.network import CHOICES
@@ -13,9 +14,8 @@ from backend.occam.training.run import OccamRecipe, train_occam
 from backend.occam.training.shards import Corpus
 from backend.runtime.cache import results
 from backend.runtime.errors import InputError, ModelError
-from backend.runtime.models import language_models
-from backend.runtime.numbers import read_numbers
 from backend.runtime.work import finish
+from backend.text.numbers import read_numbers
 
 
 def reply_to(prompt, **options):

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backend.occam.checking import parse
-from backend.occam.expression import evaluate
 from backend.occam.network import CHOICES, INPUTS, NODES, Weights, likeliest_calls, right_picks
-from backend.occam.primitives import PRIMITIVES, UndefinedError, written
-from backend.runtime.numbers import read_numbers
+from backend.text.checking import parse
+from backend.text.expression import evaluate
+from backend.text.numbers import read_numbers
+from backend.text.primitives import PRIMITIVES, UndefinedError, written
 
 
 def computed(symbol, *arguments):

@@ -2,9 +2,9 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from backend import examples, focality
-from backend.runtime import download
-from backend.runtime.links import to_link
+from backend.models import download
 from backend.runtime.paths import ROOT
+from backend.sharing.links import to_link
 
 
 def opened(page, **link):

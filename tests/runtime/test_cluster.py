@@ -16,13 +16,13 @@ import psutil
 import pytest
 
 from backend.cli.main import main
-from backend.runtime import models
-from backend.runtime.cluster import _connected
+from backend.models import store
 from backend.runtime.errors import InputError
-from backend.runtime.intervals import Mean
 from backend.runtime.paths import HOME_PICTURE, ROOT
-from backend.runtime.tasks import Runner, Task
 from backend.runtime.work import at_once, finish
+from backend.studies.cluster import _connected
+from backend.studies.intervals import Mean
+from backend.studies.tasks import Runner, Task
 
 TOKEN = secrets.token_hex(32)
 
@@ -72,8 +72,8 @@ def test_a_worker_is_given_a_gpu_and_holds_one_model_at_a_time(tiny, tmp_path):
     def look(folder):
         import ray  # Late, since it reads its settings as it is imported.
 
-        finish(models.language_models.run(folder, at_once))
-        assert len(ray.get_gpu_ids()) == len(models.language_models._loaded) == 1
+        finish(store.language_models.run(folder, at_once))
+        assert len(ray.get_gpu_ids()) == len(store.language_models._loaded) == 1
         return at_once(Mean(os.getpid(), None, None))
 
     folders = [tiny(name="first")] * 2 + [tiny(name="second")]

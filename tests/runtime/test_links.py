@@ -6,8 +6,8 @@ from backend import examples
 from backend.focality import FocalityRequest
 from backend.occam import OccamRequest
 from backend.runtime.errors import InputError
-from backend.runtime.links import from_link, to_link
 from backend.runtime.records import field_names
+from backend.sharing.links import from_link, to_link
 from pages.parts.selections import FocalitySelection, MazeSelection
 
 REQUESTS = [

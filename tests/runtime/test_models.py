@@ -9,11 +9,12 @@ from transformers import PreTrainedModel
 from backend.maze import lens
 from backend.maze.model import MazeModel
 from backend.maze.request import model_folder
-from backend.runtime import download, models
-from backend.runtime.catalogue import BUILT_IN, DEFAULT_MODEL, ModelSpec, offered_models
-from backend.runtime.device import best_device
+from backend.models import download
+from backend.models import store as models
+from backend.models.catalogue import BUILT_IN, DEFAULT_MODEL, ModelSpec, offered_models
+from backend.models.device import best_device
+from backend.models.store import ModelStore
 from backend.runtime.errors import InputError, ModelError
-from backend.runtime.models import ModelStore
 from backend.runtime.settings import settings
 from backend.runtime.startup import importing
 from backend.runtime.work import Progress, finish

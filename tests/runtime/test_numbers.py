@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backend.runtime.numbers import json_number, read_numbers
+from backend.text.numbers import json_number, read_numbers
 
 
 def values(text):

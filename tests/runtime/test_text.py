@@ -1,8 +1,8 @@
 import pytest
 
 from backend.runtime.errors import InputError
-from backend.runtime.files import decoded
-from backend.runtime.text import clean_prompt
+from backend.text.files import decoded
+from backend.text.prompts import clean_prompt
 
 
 def test_a_pasted_prompt_equals_the_typed_one_and_keeps_its_last_space():

@@ -6,9 +6,9 @@ from html import escape
 import numpy as np
 import plotly.graph_objects as go
 
-from ...runtime.palette import BASELINE, FADING, FOCUS, MEASURE
-from ...runtime.plots import legend_below, titled
-from ...runtime.text import shortened
+from ...sharing.palette import BASELINE, FADING, FOCUS, MEASURE
+from ...sharing.plots import legend_below, titled
+from ...text.prompts import shortened
 from .. import interactions as harsanyi
 from ..measurement import HeadValue, MaskedRun
 from ..request import Analysis

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from ...runtime.palette import FOCUS, MEASURE
-from ...runtime.plots import titled
+from ...sharing.palette import FOCUS, MEASURE
+from ...sharing.plots import titled
 from ..interactions import TYPES, noise_focality
 from ..measurement import HeadValue
 from ..request import Analysis

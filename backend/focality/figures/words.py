@@ -5,8 +5,8 @@ from html import escape
 
 import numpy as np
 
-from ...runtime.palette import BASELINE, EDIT, FOCUS, MEASURE, TRUTH
-from ...runtime.plots import chip, chips, pickable
+from ...sharing.palette import BASELINE, EDIT, FOCUS, MEASURE, TRUTH
+from ...sharing.plots import chip, chips, pickable
 from ..request import Analysis
 from ..variables import Prompt, Word
 

@@ -9,7 +9,7 @@ from fractions import Fraction
 from itertools import count, islice, product
 
 from ...runtime.errors import InputError
-from ...runtime.marking import TOLERANCE, relative_error
+from ...studies.scoring import TOLERANCE, relative_error
 
 ONE, TWO = "one operator", "two operators"
 _OPERATIONS = {

@@ -6,9 +6,9 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.colors import hex_to_rgb
 
-from ...runtime.intervals import Mean
-from ...runtime.palette import BASELINE, EDIT, FAULT, FOCUS, MEASURE, TRUTH
-from ...runtime.plots import legend_below, shares, shares_figure, titled
+from ...sharing.palette import BASELINE, EDIT, FAULT, FOCUS, MEASURE, TRUTH
+from ...sharing.plots import legend_below, shares, shares_figure, titled
+from ...studies.intervals import Mean
 from ..figures.heatmaps import TYPE_NAMES
 from ..interactions import TYPES
 from .cases import ONE, TWO

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...runtime.intervals import Mean, Proportion
 from ...runtime.paths import ASSETS
 from ...runtime.records import Array, read_record
+from ...studies.intervals import Mean, Proportion
 from ..interactions import TYPES
 
 FOLDER = ASSETS / "focality"

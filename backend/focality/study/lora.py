@@ -19,15 +19,15 @@ from peft import LoraConfig, PeftModel, get_peft_model
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from ...models.catalogue import model_spec
+from ...models.store import LanguageModel, language_models
+from ...models.weights import written_whole
 from ...runtime.cache import cache_key
-from ...runtime.catalogue import model_spec
-from ...runtime.intervals import Mean, Proportion
-from ...runtime.models import LanguageModel, language_models
 from ...runtime.records import write_record
-from ...runtime.tables import write_table
-from ...runtime.tasks import Runner, Task
-from ...runtime.weights import written_whole
 from ...runtime.work import Progress, Work, at_once
+from ...studies.intervals import Mean, Proportion
+from ...studies.tables import write_table
+from ...studies.tasks import Runner, Task
 from ..interactions import TYPES
 from .cases import ONE, TWO, Case, endless_cases, swept_cases
 from .claims import BOTH, late

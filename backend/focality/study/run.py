@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ...runtime.catalogue import model_spec
+from ...models.catalogue import model_spec
+from ...models.store import LanguageModel, language_models
 from ...runtime.errors import InputError
-from ...runtime.models import LanguageModel, language_models
 from ...runtime.records import write_record
-from ...runtime.tables import write_table
-from ...runtime.tasks import Runner, Task
 from ...runtime.work import Progress, Work
+from ...studies.tables import write_table
+from ...studies.tasks import Runner, Task
 from ..analysis import analysis_of
 from ..request import Analysis, FocalityRequest
 from .cases import Case

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...runtime.intervals import Mean, Proportion, mean_bands
+from ...studies.intervals import Mean, Proportion, mean_bands
 from .. import interactions as harsanyi
 from ..interactions import TYPES
 from ..measurement import Measurement

@@ -2,8 +2,8 @@
 
 import plotly.graph_objects as go
 
-from ...runtime.palette import BASELINE, EDIT, FOCUS, MEASURE, TRUTH
-from ...runtime.plots import shares, shares_figure
+from ...sharing.palette import BASELINE, EDIT, FOCUS, MEASURE, TRUTH
+from ...sharing.plots import shares, shares_figure
 from ..request import METHODS
 from .scores import Experiment, Study
 

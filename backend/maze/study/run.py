@@ -11,10 +11,10 @@ from functools import lru_cache, partial
 from itertools import product
 from typing import cast
 
-from ...runtime.catalogue import weight_stamps
-from ...runtime.intervals import Proportion
-from ...runtime.tasks import Runner, Task
+from ...models.catalogue import weight_stamps
 from ...runtime.work import Work, at_once
+from ...studies.intervals import Proportion
+from ...studies.tasks import Runner, Task
 from ..grid import GRID, random_maze
 from ..request import Method, model_folder
 from ..results import Decoded

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ...runtime.intervals import Proportion
 from ...runtime.paths import ASSETS
 from ...runtime.records import read_record
+from ...studies.intervals import Proportion
 
 STUDY_FILE = ASSETS / "maze" / "study.json"
 

@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from ...runtime.weights import written_whole
+from ...models.weights import written_whole
 from .batches import Batch, fresh_batch
 from .muon import Muon
 from .network import Network, Shape, take

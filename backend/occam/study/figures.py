@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 import plotly.graph_objects as go
 
-from ...runtime.intervals import Proportion
-from ...runtime.palette import BASELINE, EDIT, FOCUS, MEASURE
-from ...runtime.plots import shares, shares_figure
+from ...sharing.palette import BASELINE, EDIT, FOCUS, MEASURE
+from ...sharing.plots import shares, shares_figure
+from ...studies.intervals import Proportion
 from .scores import BARE, SetScore
 
 SYSTEM_NAMES = {

@@ -4,8 +4,8 @@ import random
 from collections.abc import Callable
 from contextlib import suppress
 
-from ..expression import evaluate
-from ..primitives import UndefinedError
+from ...text.expression import evaluate
+from ...text.primitives import UndefinedError
 from ..training import problems
 from ..training.problems import Problem
 from ..training.wording import lines

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from ...runtime.catalogue import ModelSpec, model_spec, weight_stamps
-from ...runtime.marking import TOLERANCE
-from ...runtime.models import LanguageModel, language_models
-from ...runtime.tasks import Runner, Task
+from ...models.catalogue import ModelSpec, model_spec, weight_stamps
+from ...models.store import LanguageModel, language_models
 from ...runtime.work import Work
+from ...studies.scoring import TOLERANCE
+from ...studies.tasks import Runner, Task
 from ..generation import generate_batch
 from ..heads import load_heads
 from ..reply import Reply

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...runtime.intervals import Proportion
-from ...runtime.marking import relative_error
-from ...runtime.numbers import read_numbers
 from ...runtime.paths import ASSETS
 from ...runtime.records import read_record
-from ..checking import equations
+from ...studies.intervals import Proportion
+from ...studies.scoring import relative_error
+from ...text.checking import equations
+from ...text.numbers import read_numbers
 
 STUDY_FILE = ASSETS / "occam" / "study.json"
 SYSTEMS = ("plain", "occam")

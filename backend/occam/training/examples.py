@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ..checking import equations
-from ..expression import Apply, Expression, apply, depth, evaluate
+from ...text.checking import equations
+from ...text.expression import Apply, Expression, apply, depth, evaluate
+from ...text.primitives import UndefinedError, written
 from ..network import LAYERS
-from ..primitives import UndefinedError, written
 from . import stories, wording
 from .problems import Problem, hard_story, notation, number, sentence_case, slots, symbolic_problem
 from .wording import pick

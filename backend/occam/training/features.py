@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from ...runtime.models import LanguageModel
+from ...models.store import LanguageModel
 from ..heads import read_layers, viewed
 from ..network import REACH, right_picks
 from ..transcript import VIEWS, Transcript, View

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ..checking import parse
-from ..expression import Apply, Expression, apply
-from ..primitives import PRIMITIVES, written
+from ...text.checking import parse
+from ...text.expression import Apply, Expression, apply
+from ...text.primitives import PRIMITIVES, written
 from . import asking, freehand, scenes, stories, wording
 from .wording import pick, varied
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from ...runtime.models import LanguageModel
+from ...models.store import LanguageModel
+from ...models.weights import save_weights
 from ...runtime.records import write_record
-from ...runtime.weights import save_weights
 from ...runtime.work import Progress, Work
 from ..heads import BARE_DECODER, Heads, HeadsConfig, layer_numbers
 from ..insight import Insight

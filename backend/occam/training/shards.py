@@ -10,9 +10,9 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+from ...models.store import LanguageModel
+from ...models.weights import written_whole
 from ...runtime.cache import cache_key
-from ...runtime.models import LanguageModel
-from ...runtime.weights import written_whole
 from ...runtime.work import Progress, Work, finish
 from ..generation import generate_batch
 from ..reply import Reply

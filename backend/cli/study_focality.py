@@ -1,0 +1,106 @@
+"""`study focality`: sweep prompts over models, or run the LoRA experiment."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from ..focality import FocalityRequest
+from ..focality.study.cases import Case, swept_cases
+from ..focality.study.findings import NOISE
+from ..focality.variables import read_prompt
+from ..models.catalogue import BUILT_IN, LORA_MODEL
+from ..runtime.errors import InputError
+from ..runtime.records import from_fields
+from .batch import Row, answer_in, read_rows
+from .console import tell, with_progress
+from .options import add_command, add_study_options, positive, runner
+
+
+def _case(row: Row) -> Case:
+    given = {name: value for name, value in row.fields.items() if name in ("prompt", "roles")}
+    request = from_fields(FocalityRequest, given)
+    read_prompt(request.prompt, request.roles)
+    answer = answer_in(row) if "answer" in row.fields else None
+    return Case(str(row.fields.get("kind", "prompts")), request.prompt, answer, request.roles)
+
+
+def _lora(arguments: argparse.Namespace) -> None:
+    from ..focality.study.lora import LoraRecipe, study_lora
+
+    if arguments.file or arguments.template or arguments.adapter or len(arguments.model) > 1:
+        raise InputError("--lora trains one model on its own prompts. Give at most one --model.")
+    (model,) = arguments.model or [LORA_MODEL.name]
+    recipe = LoraRecipe(arguments.steps or LoraRecipe.steps, seed=arguments.seed)
+    found = with_progress(
+        study_lora(model, recipe, arguments.prompts, runner(arguments), arguments.out)
+    )
+    for point in found.checkpoints:
+        print(
+            f"{point.name:16}",
+            "; ".join(f"{kind} {share}" for kind, share in point.accuracy.items()),
+        )
+    tell(f"The adapters are under {runner(arguments).checkpoints / 'lora'}")
+
+
+def _sweep(arguments: argparse.Namespace) -> None:
+    least, most = arguments.operands
+    if not 0 <= least <= most < 10**9:
+        raise InputError(f"The operands run from {least} to {most}. Give 0 ≤ LEAST ≤ MOST < 10⁹.")
+    if arguments.file:
+        cases = read_rows(arguments.file, "prompt", _case)
+    else:
+        span = range(least, most + 1)
+        cases = swept_cases(arguments.prompts, arguments.seed, span, arguments.template)
+    from ..focality.study.run import study_focality
+
+    models = [(name, arguments.adapter) for name in arguments.model or [s.name for s in BUILT_IN]]
+    findings = with_progress(study_focality(models, cases, runner(arguments), arguments.out))
+    for sweep in findings.sweeps:
+        right = f"; right {sweep.accuracy}" if sweep.accuracy.cases and sweep.model != NOISE else ""
+        print(f"{sweep.model}, {sweep.kind}: {sweep.prompts} prompts{right}")
+        for name, test in sweep.shuffles.items():
+            print(
+                f"    {name:17} late order-matched focality {test.observed}; shuffled roles p = {test.p:.3f}"
+            )
+
+
+def _study(arguments: argparse.Namespace) -> int:
+    (_lora if arguments.lora else _sweep)(arguments)
+    tell(f"Wrote {arguments.out}")
+    return 0
+
+
+def add_commands(studies: Any) -> None:
+    purpose = "measure focality over many prompts and models"
+    option = add_command(studies, "focality", purpose, _study)
+    option(
+        "file",
+        nargs="?",
+        type=Path,
+        metavar="FILE",
+        help="a column prompt, and perhaps answer, kind and roles",
+    )
+    option("--model", action="append", default=[], help="default: the four built-in ones")
+    option("--adapter", default="", help="a LoRA adapter for the model")
+    option("--prompts", type=positive, default=24, metavar="N", help="of each kind (default: 24)")
+    option(
+        "--template",
+        action="append",
+        default=[],
+        help="such as 'Work out {words}: ' or '{symbols} = '",
+    )
+    option("--operands", nargs=2, type=int, default=(1, 9), metavar=("LEAST", "MOST"))
+    option("--seed", type=int, default=0)
+    option(
+        "--lora",
+        action="store_true",
+        help="train adapters on a weak model, and follow their focality",
+    )
+    option("--steps", type=positive, help="with --lora, between checkpoints")
+    option(
+        "--out",
+        type=Path,
+        default=Path("focality-study"),
+        help="a folder (default: focality-study)",
+    )
+    add_study_options(option)

@@ -1,0 +1,83 @@
+"""`study occam`: score files of questions and answers, or the built-in held-out sets."""
+
+import argparse
+import math
+from pathlib import Path
+from typing import Any
+
+from ..models.catalogue import DEFAULT_MODEL
+from ..occam.study.scores import BARE, SYSTEMS, Question, Study, load_study
+from ..runtime.errors import InputError
+from ..runtime.records import write_record
+from ..studies.scoring import TOLERANCE
+from ..text.prompts import clean_prompt
+from .batch import Row, answer_in, read_rows
+from .console import tell, with_progress
+from .options import add_command, add_study_options, positive, runner
+
+_HELD_OUT = 200
+
+
+def _questions(path: Path, arguments: argparse.Namespace) -> list[Question]:
+    def question(row: Row) -> Question:
+        text = clean_prompt(str(row.fields.get("question", "")))
+        chat = not text.rstrip().endswith("=") if arguments.chat is None else arguments.chat
+        return Question(text, answer_in(row), chat)
+
+    questions = read_rows(path, "question", question)
+    count = min(arguments.sample or len(questions), len(questions))
+    return [questions[index * len(questions) // count] for index in range(count)]
+
+
+def _study(arguments: argparse.Namespace) -> int:
+    sets = {
+        f"{p.resolve().parent.name}/{p.stem}": _questions(p, arguments) for p in arguments.files
+    }
+    from ..occam.study.held_out import held_out_sets
+    from ..occam.study.run import Method, study_occam
+
+    if not 0 <= arguments.tolerance < math.inf:
+        raise InputError(f"The tolerance is {arguments.tolerance}; it must be 0 or more.")
+    sets = sets or held_out_sets(arguments.sample or _HELD_OUT)
+    method = Method(
+        [arguments.only] if arguments.only else SYSTEMS, arguments.max_tokens, arguments.tolerance
+    )
+    scores = with_progress(study_occam(arguments.model, sets, method, runner(arguments)))
+    for s in scores:
+        error = "none" if s.median_relative_error is None else f"{s.median_relative_error:.2g}"
+        print(f"{s.name}, {s.system}: {s.right if s.right.cases else 'no answers to mark'}")
+        print(
+            f"    median relative error {error}; {s.steps / s.replies:.1f} steps a reply; {s.calls} calls "
+            f"in {s.steps} steps; {s.equations.successes} of {s.equations.cases} equations right"
+        )
+    if arguments.out:
+        earlier = load_study(arguments.out) if arguments.out.exists() else Study(())
+        write_record(earlier.updated(scores), arguments.out)
+        tell(f"Wrote {arguments.out}")
+    return 0
+
+
+def add_commands(studies: Any) -> None:
+    purpose = "score the plain model and OccamLLM on questions with known answers"
+    option = add_command(studies, "occam", purpose, _study)
+    option(
+        "files",
+        nargs="*",
+        type=Path,
+        metavar="FILE",
+        help="columns question and answer (default: held-out sets)",
+    )
+    option("--model", default=DEFAULT_MODEL)
+    option("--sample", type=positive, metavar="N", help="score N evenly spaced rows of each file")
+    option(
+        "--chat",
+        action=argparse.BooleanOptionalAction,
+        help="default: chat unless a question ends with =",
+    )
+    option(
+        "--only", choices=(*SYSTEMS, BARE), help="bare: a decoder that saw only bare expressions"
+    )
+    option("--max-tokens", type=positive, default=160, help="of a chat reply")
+    option("--tolerance", type=float, default=TOLERANCE, help="times max(1, |answer|)")
+    option("--out", type=Path, help="a JSON file to add the scores to")
+    add_study_options(option)

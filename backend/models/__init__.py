@@ -1,0 +1,1 @@
+"""Language models: the catalogue, downloads, devices, precision, and the store of loaded ones."""

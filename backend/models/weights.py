@@ -1,0 +1,33 @@
+"""Trained modules on disk, as safetensors."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import nn
+
+from ..runtime.records import unreadable
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """Gives a place to write, which then becomes `path`. An interruption leaves no half checkpoint."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    yield path.with_suffix(".part")
+    path.with_suffix(".part").replace(path)
+
+
+def save_weights(module: nn.Module, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    save_file({name: value.contiguous() for name, value in module.state_dict().items()}, path)
+
+
+def load_weights(module: nn.Module, path: Path, rebuild: str) -> None:
+    """Fill and freeze `module`. `rebuild` is the command that writes the file."""
+    try:
+        module.load_state_dict(load_file(path))
+    except (OSError, SafetensorError, RuntimeError) as error:
+        raise unreadable(path, error, rebuild) from error
+    module.eval().requires_grad_(False)

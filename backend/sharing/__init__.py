@@ -1,0 +1,1 @@
+"""Links, exports, and the colours and plots that all figures share."""

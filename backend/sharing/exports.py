@@ -1,0 +1,111 @@
+"""What a page shows, as files: a figure's data, and a whole view that opens offline."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from html import escape, unescape
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from ..runtime.paths import ASSETS
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+EXPORT_FORMAT = 1
+
+Rows = Sequence[Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    key: str
+    title: str
+    picture: go.Figure | str
+    """A string is markup from a figure function, which escapes users' text."""
+    reading: str = ""
+    rows: Rows = ()
+    """The data behind it. A Plotly figure may leave this to its traces."""
+
+
+def _ticks(axis: Any, values: Any, count: int) -> list[Any]:
+    if values is None:
+        values = range(count)
+    elif np.ndim(values) == 2:  # A category within a category.
+        values = [", ".join(pair).replace("<br>", ", ") for pair in zip(*values, strict=True)]
+    names = dict(zip(axis.tickvals or (), map(unescape, axis.ticktext or ()), strict=False))
+    return [names.get(value, value) for value in values]
+
+
+def _trace_rows(trace: Any, layout: Any) -> Iterator[dict[str, Any]]:
+    across, up = layout.xaxis.title.text or "x", layout.yaxis.title.text or "y"
+    if trace.type == "heatmap":
+        grid = np.array(trace.z if trace.customdata is None else trace.customdata, float)
+        xs = _ticks(layout.xaxis, trace.x, grid.shape[1])
+        ys = _ticks(layout.yaxis, trace.y, len(grid))
+        for row, column in np.argwhere(~np.isnan(grid)):
+            yield {across: xs[column], up: ys[row], "value": grid[row, column]}
+        return
+    xs = _ticks(layout.xaxis, trace.x, len(trace.y))
+    for at, (x, y) in enumerate(zip(xs, trace.y, strict=True)):
+        row = ({"series": trace.name} if trace.name else {}) | {across: x, up: y}
+        if (bars := trace.error_y).array is not None:
+            row |= {"low": y - bars.arrayminus[at], "high": y + bars.array[at]}
+        yield row
+
+
+def table(exhibit: Exhibit) -> "pd.DataFrame":
+    import pandas as pd  # Slow to import, and the home page has no use for it.
+
+    figure = exhibit.picture
+    if exhibit.rows or isinstance(figure, str):
+        return pd.DataFrame(list(exhibit.rows))
+    traces = figure.data[:1] if figure.data[0].type == "heatmap" else figure.data
+    return pd.DataFrame([row for trace in traces for row in _trace_rows(trace, figure.layout)])
+
+
+def tabulated(key: str, title: str, rows: Rows) -> Exhibit:
+    return Exhibit(
+        key, title, table(Exhibit(key, title, "", rows=rows)).to_html(index=False), rows=rows
+    )
+
+
+def as_json(exhibit: Exhibit, view: Mapping[str, str]) -> str:
+    """`view` is the page's link."""
+    rows = json.loads(table(exhibit).to_json(orient="records", double_precision=15))
+    about = {"format": EXPORT_FORMAT, "view": dict(view), "figure": exhibit.title}
+    return json.dumps(about | {"rows": rows}, indent=1)
+
+
+def style_sheet() -> str:
+    return (ASSETS / "web" / "figures.css").read_text(encoding="utf-8")
+
+
+def _section(exhibit: Exhibit) -> str:
+    if isinstance(exhibit.picture, str):
+        shown = f"<h2>{escape(exhibit.title)}</h2>{exhibit.picture}"
+    else:
+        figure = go.Figure(exhibit.picture).update_layout(template="plotly_white")
+        shown = figure.to_html(
+            full_html=False, include_plotlyjs=False, config={"displayModeBar": False}
+        )
+    return f"<section>{shown}<p>{escape(exhibit.reading)}</p></section>"
+
+
+def as_html(title: str, exhibits: Sequence[Exhibit], python: str) -> str:
+    """One file, with Plotly inside it."""
+    from plotly.offline import get_plotlyjs
+
+    return f"""<!doctype html>
+<html lang="en" data-format="{EXPORT_FORMAT}">
+<meta charset="utf-8"><meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">
+<title>{escape(title)}</title>
+<style>body {{ font-family: sans-serif; max-width: 60rem; margin: 1rem auto; padding: 0 1rem; }}
+h2 {{ font-size: 1rem; }} pre {{ white-space: pre-wrap; }} {style_sheet()}</style>
+<script>{get_plotlyjs()}</script>
+<h1>{escape(title)}</h1>
+{"".join(map(_section, exhibits))}
+<h2>The Python that reproduces this</h2><pre>{escape(python)}</pre>
+</html>"""

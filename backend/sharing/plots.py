@@ -1,0 +1,70 @@
+"""What every figure has in common."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+
+import plotly.graph_objects as go
+
+from ..studies.intervals import Proportion
+
+
+def titled(figure: go.Figure, question: str, height: int, x: str = "", y: str = "") -> go.Figure:
+    return figure.update_layout(
+        title={"text": question, "font": {"size": 16}, "y": 1, "yanchor": "top", "pad": {"t": 8}},
+        height=height,
+        margin={"l": 8, "r": 18, "t": 36 if question else 4, "b": 8},
+        xaxis={"title": x, "automargin": True},
+        yaxis={"title": y, "automargin": True},
+    )
+
+
+def legend_below(figure: go.Figure) -> go.Figure:
+    return figure.update_layout(
+        legend={"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom"}
+    )
+
+
+def shares(
+    x: object, measured: Sequence[Proportion], name: str, colour: str, symbol: str
+) -> go.Scatter:
+    """Points with their intervals, set side by side with other traces at the same `x`."""
+    return go.Scatter(
+        x=x,
+        y=[share.rate for share in measured],
+        error_y={
+            "array": [share.high - share.rate for share in measured],
+            "arrayminus": [share.rate - share.low for share in measured],
+            "color": colour,
+        },
+        text=list(map(str, measured)),
+        hoverinfo="text+name",
+        name=name,
+        mode="markers",
+        marker={"color": colour, "symbol": symbol, "size": 9},
+        offsetgroup=name,
+    )
+
+
+def shares_figure(traces: Sequence[go.Scatter], question: str, x: str, y: str) -> go.Figure:
+    return legend_below(titled(go.Figure(traces), question, 360, x, y)).update_layout(
+        scattermode="group",
+        scattergap=0.5,
+        yaxis={"range": [-0.04, 1.04], "tickformat": ".0%"},
+    )
+
+
+def chip(text: str, colour: str, strength: float, title: str, attributes: str = "") -> str:
+    """Text on a tinted ground, as HTML. A line break is shown as well as made."""
+    tint = f"background:{colour}{round(200 * min(max(strength, 0), 1)):02x}"
+    shown = escape(text).replace("\n", "↵")
+    breaks = "<br>" * text.count("\n")
+    return f'<span style="{tint}" title="{escape(title)}" {attributes}>{shown}</span>{breaks}'
+
+
+def pickable(pick: object, pressed: bool) -> str:
+    """The attributes of an element that a click or a key chooses."""
+    return f'data-pick="{pick}" role="button" aria-pressed="{str(pressed).lower()}"'
+
+
+def chips(parts: Iterable[str], kind: str = "") -> str:
+    return f'<div class="chips {kind}">{"".join(parts)}</div>'

@@ -1,0 +1,86 @@
+"""Running a study's tasks on Ray. Ray runs a task again if its worker dies."""
+
+import logging
+import os
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import islice
+from typing import Any, TypeVar
+
+from ..runtime.errors import CutawayError, InputError
+from ..runtime.work import Progress, Work, finish
+from .tasks import Task
+
+T = TypeVar("T")
+
+_RETRIES = 5
+_RAY_DEFAULTS = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    # Ray would otherwise try a wrong address for ten minutes.
+    "RAY_NUM_REDIS_GET_RETRIES": "1",
+    "RAY_py_gcs_connect_timeout_s": "10",
+}
+
+
+def _connected(address: str) -> Any:
+    for name, value in _RAY_DEFAULTS.items():
+        os.environ.setdefault(name, value)
+    try:
+        import ray
+    except ImportError as error:
+        raise InputError("--ray needs Ray. Install Cutaway with its extra: '.[ray]'.") from error
+    if not ray.is_initialized():
+        _connect.cache_clear()
+    _connect(ray, address)
+    return ray
+
+
+@lru_cache(maxsize=1)
+def _connect(ray: Any, address: str) -> None:
+    """Stays open between a study's stages, since workers and their models end with the connection."""
+    ray.shutdown()
+    try:
+        ray.init(address, logging_level=logging.WARNING)
+    except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
+        raise InputError(
+            f"The Ray cluster at {address} cannot be used: {str(error).strip()[:200]} Check that it "
+            "is running, and that this machine has its token."
+        ) from error
+
+
+def _on_worker(work: Callable[[], Work[T]]) -> T | CutawayError:
+    from ..models.store import language_models
+
+    language_models.most_models = 1
+    try:
+        return finish(work())
+    except CutawayError as error:
+        return error
+
+
+def on_cluster(
+    address: str, tasks: dict[str, Task[T]], keep: Callable[[str, T], None]
+) -> Work[None]:
+    """Tasks go out in order, so a worker changes its model only when the study does."""
+    ray = _connected(address)
+    resources = ray.cluster_resources()
+    gpus = int(resources.get("GPU", 0))
+    # Ray would otherwise restart a GPU worker, and so reload its model, after every task.
+    remote = ray.remote(num_gpus=min(gpus, 1), max_calls=0, max_retries=_RETRIES)(_on_worker)
+    room, waiting = 2 * (gpus or int(resources.get("CPU", 1))), iter(tasks)
+    running: dict[Any, str] = {}
+    try:
+        while True:
+            running |= {
+                remote.remote(tasks[k].work): k for k in islice(waiting, room - len(running))
+            }
+            if not running:
+                return
+            yield Progress(f"On Ray: {tasks[next(iter(running.values()))].label}")
+            for finished in ray.wait(list(running), timeout=1)[0]:
+                if isinstance(result := ray.get(finished), CutawayError):
+                    raise result
+                keep(running.pop(finished), result)
+    finally:
+        for unfinished in running:
+            ray.cancel(unfinished, force=True)

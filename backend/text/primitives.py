@@ -1,0 +1,164 @@
+"""OccamNet's primitives, computed exactly where the result is rational."""
+
+import math
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from decimal import Context, Decimal
+from fractions import Fraction
+from typing import Any
+
+from mpmath import MPContext
+
+from .numbers import MOST_DIGITS
+
+SIGNIFICANT_DIGITS = 10
+"""For results that no short decimal equals."""
+_EXACT_DECIMALS = 30
+_LARGEST_ANGLE = 10**30
+
+_reals = MPContext()
+_reals.dps = 60
+
+
+class UndefinedError(ArithmeticError):
+    """A function has no value here. The message says why."""
+
+
+class Approximation(Fraction):
+    """A value that was rounded, and so is never written as if it were exact."""
+
+
+def _real(value: Fraction) -> Any:
+    return _reals.mpf(value.numerator) / value.denominator
+
+
+def _rational(value: Any) -> Fraction:
+    return Approximation(_reals.nstr(value, 45))
+
+
+def _check_digits(digits: float | Fraction) -> None:
+    if not -MOST_DIGITS < digits < MOST_DIGITS:
+        raise UndefinedError(f"the result would have more than {MOST_DIGITS:,} digits")
+
+
+def _log10(value: Fraction) -> float:
+    return math.log10(abs(value.numerator)) - math.log10(value.denominator) if value else 0
+
+
+def _divide(dividend: Fraction, divisor: Fraction) -> Fraction:
+    if not divisor:
+        raise UndefinedError("division by zero is undefined")
+    return dividend / divisor
+
+
+def _power(base: Fraction, exponent: Fraction) -> Fraction:
+    if not base and exponent < 0:
+        raise UndefinedError("zero has no negative power")
+    if base < 0 and exponent.denominator != 1:
+        raise UndefinedError("a negative number has no real fractional power")
+    _check_digits(_rational(_reals.log10(abs(_real(base or Fraction(1))))) * exponent)
+    exact_bits = abs(exponent) * (max(abs(base.numerator), base.denominator).bit_length() - 1)
+    if exponent.denominator == 1 and exact_bits < 5 * MOST_DIGITS:
+        return base**exponent.numerator
+    sign = -1 if base < 0 and exponent.numerator % 2 else 1
+    return _rational(sign * _real(abs(base)) ** _real(exponent))
+
+
+def _periodic(function: Callable[[Any], Any]) -> Callable[[Fraction], Fraction]:
+    def compute(angle: Fraction) -> Fraction:
+        if abs(angle) > _LARGEST_ANGLE:
+            raise UndefinedError("the angle is too large to reduce accurately")
+        value = function(_real(angle))
+        only_rounding = abs(angle) > 1 and abs(value) < 1e-40  # As in sin(π): π is rounded.
+        return Fraction(0) if only_rounding else _rational(value)
+
+    return compute
+
+
+_sin, _cos = _periodic(_reals.sin), _periodic(_reals.cos)
+
+
+def _tan(angle: Fraction) -> Fraction:
+    if not _cos(angle):
+        raise UndefinedError("a right angle has no tangent")
+    return Approximation(_sin(angle) / _cos(angle))
+
+
+def _remainder(dividend: Fraction, divisor: Fraction) -> Fraction:
+    return dividend - divisor * math.floor(_divide(dividend, divisor))
+
+
+def _sqrt(value: Fraction) -> Fraction:
+    if value < 0:
+        raise UndefinedError("a negative number has no real square root")
+    root = Fraction(math.isqrt(value.numerator), math.isqrt(value.denominator))
+    return root if root**2 == value else _rational(_reals.sqrt(_real(value)))
+
+
+def _exp(value: Fraction) -> Fraction:
+    _check_digits(value * Fraction(math.log10(math.e)))
+    return _rational(_reals.exp(_real(value)))
+
+
+def _ln(value: Fraction) -> Fraction:
+    if value <= 0:
+        raise UndefinedError("only positive numbers have a logarithm")
+    return _rational(_reals.ln(_real(value)))
+
+
+def _log(value: Fraction, base: Fraction) -> Fraction:
+    if base == 1:
+        raise UndefinedError("1 is no base for a logarithm")
+    return Approximation(_ln(value) / _ln(base))
+
+
+@dataclass(frozen=True)
+class Primitive:
+    symbol: str
+    notation: str
+    compute: Callable[..., Fraction]
+
+    @property
+    def arity(self) -> int:
+        return self.notation.count("{}")
+
+    def __call__(self, *arguments: Fraction) -> Fraction:
+        value = self.compute(*arguments)
+        _check_digits(_log10(value))
+        rounded = any(isinstance(argument, Approximation) for argument in arguments)
+        unwieldy = value.denominator.bit_length() > 4 * MOST_DIGITS
+        return _rational(_real(value)) if rounded or unwieldy else value
+
+
+PRIMITIVES = {
+    primitive.symbol: primitive
+    for primitive in (
+        Primitive("+", "{} + {}", operator.add),
+        Primitive("−", "{} - {}", operator.sub),
+        Primitive("×", "{} × {}", operator.mul),
+        Primitive("÷", "{} ÷ {}", _divide),
+        Primitive("^", "{} ^ {}", _power),
+        Primitive("mod", "{} mod {}", _remainder),
+        Primitive("log", "log({}, base {})", _log),
+        Primitive("sin", "sin({})", _sin),
+        Primitive("cos", "cos({})", _cos),
+        Primitive("tan", "tan({})", _tan),
+        Primitive("√", "sqrt({})", _sqrt),
+        Primitive("exp", "exp({})", _exp),
+        Primitive("ln", "ln({})", _ln),
+        Primitive("rad", "radians({}°)", lambda angle: _rational(_reals.radians(_real(angle)))),
+        Primitive("neg", "-({})", operator.neg),
+    )
+}
+E = _exp(Fraction(1))
+
+
+def written(value: Fraction) -> str:
+    """Integers and short decimals in full; anything else rounded, keeping whole digits if few."""
+    whole_digits = len(str(int(abs(value))))
+    exact = not isinstance(value, Approximation) and 10**_EXACT_DECIMALS % value.denominator == 0
+    kept = max(SIGNIFICANT_DIGITS, whole_digits + 2 if whole_digits < 20 else 0)
+    context = Context(prec=whole_digits + _EXACT_DECIMALS if exact else kept)
+    decimal = context.divide(Decimal(value.numerator), value.denominator).normalize(context)
+    return f"{decimal:f}" if exact or -7 < decimal.adjusted() < 20 else f"{decimal:e}"

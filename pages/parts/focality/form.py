@@ -1,0 +1,167 @@
+"""The focality page's form, and getting the analysis that it asks for."""
+
+import math
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from backend import examples
+from backend.focality import Analysis, FocalityRequest, analyse, propose, variables
+from backend.focality.figures import heatmaps, words
+from backend.focality.measurement import METRICS
+from backend.models.catalogue import offered_models
+from backend.models.device import gpu_expected
+from backend.models.waits import expected_seconds
+from backend.runtime.errors import CostlyError
+from backend.runtime.settings import settings
+
+from ..charts import plot
+from ..frame import explained_errors, literal
+from ..running import last_result, run
+from ..view import View, check_offered
+
+FocalityView = View[FocalityRequest]
+
+_LINK_SECONDS = 20
+"""A link that would run for longer than this asks first."""
+_PASSES_A_SUBSET = 4
+_OTHER_WORDS: dict[str, Any] = {"followed": -1, "masked": 0}
+"""Selections that mean nothing once the variables change."""
+_SIGNS = {"absolute": "All, by size", "positive": "Positive", "negative": "Negative"}
+
+
+def _role_editor(view: FocalityView, request: FocalityRequest) -> None:
+    found = variables.read_words(request.prompt, request.roles)
+    key = f"roles {request.prompt} {request.roles}"
+
+    def apply() -> None:
+        edited = st.session_state[key]["edited_rows"]
+        changes = {int(row): change["Role"] for row, change in edited.items()}
+        view.change(roles=variables.recast(request.roles, changes), **_OTHER_WORDS)
+
+    st.caption(
+        "A frozen word is never masked. A joined word is masked with the word before it, as one phrase."
+    )
+    st.data_editor(
+        pd.DataFrame(
+            {"Word": [word.text for word in found], "Role": [word.role for word in found]}
+        ),
+        column_config={
+            "Role": st.column_config.SelectboxColumn(options=variables.ROLES, required=True)
+        },
+        disabled=["Word"],
+        key=key,
+        on_change=apply,
+    )
+
+
+def _options(view: FocalityView) -> None:
+    st.radio(
+        "Value of a masked prompt",
+        METRICS,
+        format_func=METRICS.get,
+        horizontal=True,
+        **view.bound("metric"),
+    )
+    st.radio(
+        "Interactions to average",
+        _SIGNS,
+        format_func=_SIGNS.get,
+        horizontal=True,
+        **view.bound("sign"),
+    )
+    st.text_input("Mask token", placeholder="The model's unknown token", **view.bound("mask"))
+    if settings().adapters or view["adapter"]:
+        adapters = ("", *settings().adapters)
+        st.selectbox(
+            "LoRA adapter",
+            adapters,
+            format_func=lambda a: Path(a).name or "None",
+            **view.bound("adapter", adapters),
+        )
+
+
+def _examples(view: FocalityView) -> None:
+    def load(request: FocalityRequest) -> None:
+        view.change(prompt=request.prompt, roles=request.roles, **_OTHER_WORDS)
+
+    for name, request in examples.FOCALITY_PROMPTS.items():
+        st.button(name, on_click=load, args=(request,), type="tertiary")
+
+
+def prompt_form(view: FocalityView) -> FocalityRequest:
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=True):
+        st.text_input(
+            "Arithmetic prompt (press Enter to run)",
+            width="stretch",
+            **view.bound("prompt", roles=(), **_OTHER_WORDS),
+        )
+        with st.container(width=230):
+            view.model_picker(offered_models(), adapter="")
+        with st.popover("Try", key="try"):
+            _examples(view)
+        editor = st.popover("Roles", key="roles")
+        with st.popover("Options", icon=":material/tune:", key="options"):
+            _options(view)
+    request = view.request(offered_models())
+    with editor, explained_errors():
+        _role_editor(view, request)
+    return request
+
+
+def _most_variables() -> int:
+    return variables.MOST_VARIABLES if gpu_expected() else variables.MOST_VARIABLES_ON_CPU
+
+
+def analysis_for(view: FocalityView, request: FocalityRequest, slot: str) -> Analysis:
+    check_offered("model", request.model, offered_models())
+    check_offered("adapter", request.adapter, ("", *settings().adapters))
+    for known in (last_result("focality"), last_result("pinned"), examples.stored(Analysis)):
+        if known and (analysis := known.reread(request)):
+            return analysis
+    prompt = variables.read_prompt(request.prompt, request.roles, _most_variables())
+    frames = count()
+
+    def draw(so_far: Analysis) -> None:
+        so_far = replace(so_far, request=request)
+        with st.container():
+            st.html(words.prompt_html(so_far.prompt, so_far.measurement.answer))
+            figures = heatmaps.by_type(so_far), heatmaps.by_order(so_far)
+            for column, figure in zip(st.columns(2), figures, strict=True):
+                with column:
+                    plot(figure, f"filling-{slot}-{next(frames)}")
+
+    ask_above = math.inf if view.can_undo else _LINK_SECONDS  # Nothing to undo: it came by link.
+    seconds = expected_seconds(
+        request.model, _PASSES_A_SUBSET * 2 ** len(prompt.variables), tokens=12
+    )
+    asked = replace(request, metric="cosine", sign="absolute")  # Every reading shares one run.
+    try:
+        found = run(slot, request.model, asked, analyse(asked, ask_above=ask_above), draw, seconds)
+        return replace(found, request=request)
+    except CostlyError as error:
+        if view.can_undo:  # It joined the run of someone who has yet to agree.
+            st.rerun()
+        st.info(str(error), icon=":material/hourglass:")
+        st.button("Run it", type="primary", on_click=view.change)
+        return st.stop()
+
+
+def analysed(view: FocalityView, request: FocalityRequest) -> Analysis:
+    try:
+        return analysis_for(view, request, "focality")
+    except variables.TooLargeError as error:
+        st.error(literal(str(error)), icon=":material/error:")
+    proposal = run("proposal", request.model, request, propose(request, _most_variables()))
+    st.write(f"With the other words frozen, these {len(proposal.prompt.variables)} variables fit:")
+    st.html(words.prompt_html(proposal.prompt))
+    st.button(
+        f"Run this, in about {proposal.seconds + 1:.0f} seconds",
+        type="primary",
+        on_click=lambda: view.change(roles=proposal.request.roles, **_OTHER_WORDS),
+    )
+    return st.stop()

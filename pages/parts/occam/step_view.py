@@ -1,0 +1,119 @@
+"""One step of a reply: moving between steps, OccamNet as it stood, and what if."""
+
+import time
+
+import streamlit as st
+
+from backend import examples
+from backend.models.catalogue import model_spec
+from backend.occam import Generation, OccamRequest, figures, text
+from backend.occam.network import Call
+from backend.occam.request import BLOCK
+from backend.text.prompts import shortened
+
+from ..charts import chart, provenance
+from ..frame import literal
+from ..view import View
+
+_SECONDS_A_STEP = 0.7
+
+
+def select(view: View[OccamRequest], index: int, playing: bool = False) -> None:
+    view.select(step=index)
+    st.session_state["playing"] = (view["prompt"], view["tour"]) if playing else None
+
+
+def selected(view: View[OccamRequest], generation: Generation) -> int:
+    return view.among("step", range(len(generation.steps)), generation.first_call)
+
+
+def _playing(view: View[OccamRequest]) -> bool:
+    return st.session_state.get("playing") == (view["prompt"], view["tour"]) and view["step"] >= 0
+
+
+def play_on(view: View[OccamRequest], generation: Generation) -> None:
+    if _playing(view):
+        time.sleep(_SECONDS_A_STEP)
+        index, last = selected(view, generation), len(generation.steps) - 1
+        select(view, min(index + 1, last), playing=index + 1 < last)
+        st.rerun()
+
+
+def _what_if(
+    view: View[OccamRequest], request: OccamRequest, index: int, calls: list[Call]
+) -> None:
+    def override(rank: int | None) -> None:
+        select(view, index)
+        view.change(overrides=request.overriding(index, rank).overrides, plain=False)
+
+    st.caption("The reply is generated again from this step.")
+    st.button("Block the switch", on_click=override, args=(BLOCK,))
+    for rank, call in enumerate(calls, 1):
+        label = f"Force {literal(shortened(call.expression, 40))}"
+        st.button(label, key=f"force {rank}", on_click=override, args=(rank,))
+    st.button(
+        "Undo all of these",
+        on_click=lambda: view.change(overrides=()),
+        disabled=not request.overrides,
+    )
+
+
+def _controls(view: View[OccamRequest], generation: Generation, calls: list[Call]) -> None:
+    request, last = generation.request, len(generation.steps) - 1
+    index, playing = selected(view, generation), _playing(view)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=True):
+        st.button(
+            "Back", key="step-back", on_click=select, args=(view, index - 1), disabled=index == 0
+        )
+        start = index if playing or index < last else 0
+        st.button(
+            "Pause" if playing else "Play",
+            key="play",
+            on_click=select,
+            args=(view, start, not playing),
+        )
+        st.button(
+            "Next", key="step-on", on_click=select, args=(view, index + 1), disabled=index == last
+        )
+        with st.popover(
+            f"What if ({len(request.overrides)})" if request.overrides else "What if", key="what-if"
+        ):
+            _what_if(view, request, index, calls)
+        st.markdown(literal(text.step_reading(generation.steps[index])), width="stretch")
+
+
+def show(view: View[OccamRequest], generation: Generation) -> None:
+    request, index = generation.request, selected(view, generation)
+    if not generation.steps:
+        st.info(
+            "The model ended its reply at once. Try ending the prompt with = or ?, or turn on Chat."
+        )
+        return
+    step = generation.steps[index]
+    calls = step.calls(request.layers)
+    _controls(view, generation, calls)
+    if calls:
+        taken = sorted(calls, key=lambda call: step.call is None or call.path != step.call.path)
+        left, right = st.columns([3, 2])
+        with left:
+            reading = "From the numbers in reach to the output. Orange is the path taken, dotted blue the runners-up."
+            chart(figures.network(step, taken), "network", reading, text.call_rows(calls))
+        with right:
+            chart(
+                figures.ranking(calls),
+                "ranking",
+                "Hidden states alone choose. No code reads the operators.",
+                text.call_rows(calls),
+            )
+        st.html(text.reach_html(generation, index))
+    for number in step.numbers:
+        if number.note:
+            st.caption(literal(f"{number.text}: {number.note}"))
+    fired = sum(step.call is not None for step in generation.steps)
+    reading = (
+        f"Diamonds are the steps at which it fired: {fired} of {len(generation.steps)}. The blue line is this step."
+        if fired
+        else "It never fired, so any number in the reply is the model's own guess."
+    )
+    chart(figures.switch_trace(generation, index), "switch", reading)
+    provenance(model_spec(request.model).label, generation.device, request == examples.OCCAM)
