@@ -5,76 +5,45 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from . import focality, maze, occam
-from .focality.variables import roles_that_fit
-from .maze.drawing import solution_svg
-from .maze.request import seeded_maze
+from .explorers import EXPLORERS, Explorer
 from .models.catalogue import model_spec, weight_stamps
-from .runtime.paths import ASSETS, EXAMPLES, HOME_PICTURE
+from .runtime.paths import ASSETS, EXAMPLES
 from .runtime.records import read_record, write_record
 from .runtime.work import Work
 from .studies.tasks import Runner, Task
 
 T = TypeVar("T")
 
-FOCALITY = focality.FocalityRequest("How much is 2 plus 4? Answer is ")
-_NOTEBOOKS = (
-    "Henry has 1 notebook, then Henry receives 8 notebooks. "
-    "What's the total number of notebooks that Henry has?"
-)
-FOCALITY_PROMPTS = {
-    "One operator": FOCALITY,
-    "Two operators": focality.FocalityRequest("Please calculate (2 + 3) * 4 = "),
-    "The paper's word problem": focality.FocalityRequest(
-        _NOTEBOOKS, roles=roles_that_fit(_NOTEBOOKS, 12)
-    ),
-}
-OCCAM = occam.OccamRequest("In 2024 we shipped (1375 + 82) × 248 =", max_tokens=24)
-OCCAM_RUNS = {OCCAM: "generation", OCCAM.without_switch(): "plain"}
-MAZE_SEED = 4
-MAZE = maze.MazeRequest(seeded_maze(MAZE_SEED, size=6, loops=1))
-EDITED_MAZE = MAZE.toggling(((3, 0), (3, 1)))
-_MAZE_RUNS = {MAZE: "solution", EDITED_MAZE: "edited"}
-
-_REBUILD = "study examples"
+REBUILD = "study examples"
 _read: Callable[..., Any] = cache(read_record)
 
 
 def stored(kind: type[T], name: str = "", folder: Path = EXAMPLES) -> T:
-    """The stored `Analysis`, `Generation` or `Solution`."""
-    return _read(kind, folder / f"{name or kind.__name__.lower()}.json", _REBUILD)
+    """A stored result, such as an `Analysis`. By default, the one named after its class."""
+    return _read(kind, folder / f"{name or kind.__name__.lower()}.json", REBUILD)
 
 
-def _home_picture(folder: Path) -> str:
-    """Stored as drawn, so that the home page can show it before NumPy is imported."""
-    edited = read_record(maze.Solution, folder / "edited.json", _REBUILD)
-    return solution_svg(edited, clickable=False)
-
-
-def _rerun(
-    runner: Runner,
-    kind: type[T],
-    run: Callable[[Any], Work[T]],
-    names: dict[Any, str],
-    folder: Path,
-) -> Work[None]:
+def _rerun(explorer: Explorer, runner: Runner, folder: Path) -> Work[None]:
+    names = explorer.examples.STORED
     trained = [weight_stamps(weights) for weights in sorted(ASSETS.glob("*/*/"))]
     tasks = [
         Task(
             f"The {name} example",
             (model_spec(request.model), trained, request),
-            partial(run, request),
+            partial(explorer.run, request),
         )
         for request, name in names.items()
     ]
-    results = yield from runner.results(kind, tasks)
+    results: list[object] = yield from runner.results(explorer.result, tasks)
     for name, result in zip(names.values(), results, strict=True):
         write_record(result, folder / f"{name}.json")
+    if pictures := getattr(explorer.examples, "pictures", None):
+        for name, markup in pictures(folder).items():
+            (folder / name).write_text(markup, encoding="utf-8")
 
 
-def rebuild(runner: Runner, folder: Path = EXAMPLES) -> Work[Path]:
-    yield from _rerun(runner, focality.Analysis, focality.analyse, {FOCALITY: "analysis"}, folder)
-    yield from _rerun(runner, occam.Generation, occam.generate, OCCAM_RUNS, folder)
-    yield from _rerun(runner, maze.Solution, maze.solve, _MAZE_RUNS, folder)
-    (folder / HOME_PICTURE.name).write_text(_home_picture(folder), encoding="utf-8")
+def rebuild(runner: Runner, folder: Path = EXAMPLES, only: str | None = None) -> Work[Path]:
+    """Run the stored examples again and write them to `folder`. `only` names one explorer."""
+    for name in [only] if only else EXPLORERS:
+        yield from _rerun(EXPLORERS[name], runner, folder)
     return folder

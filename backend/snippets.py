@@ -1,38 +1,32 @@
-"""The few lines of Python that reproduce a view."""
+"""The few lines of Python that reproduce a view. Each explorer's `snippet.py` builds on these."""
 
 import dataclasses
 from typing import Any
 
-from .focality import FocalityRequest
-from .maze import MazeRequest
-from .occam import OccamRequest
-
-_CALLS = {
-    FocalityRequest: ("focality", "analyse", "print(result.by_type, result.by_order)"),
-    OccamRequest: ("occam", "generate", "print(result.reply)"),
-    MazeRequest: ("maze", "solve", "print(result.after.path)"),
-}
+from .explorers import explorer_of
 
 
-def _built(request: Any) -> str:
+def assignment(variable: str, request: Any) -> str:
+    """The statement that runs `request` and keeps its result in `variable`."""
+    explorer = explorer_of(request)
     arguments = "".join(
         f"    {field.name}={value!r},\n"
         for field in dataclasses.fields(request)
         if (value := getattr(request, field.name)) != field.default or field.name == "model"
     )
-    return f"{type(request).__name__}(\n{arguments})"
+    built = f"{explorer.name}.{explorer.request_name}(\n{arguments})"
+    return f"request = {built}\n{variable} = finish({explorer.name}.{explorer.run_name}(request))\n"
 
 
-def python_for(request: Any, pinned: FocalityRequest | None = None) -> str:
-    explorer, call, shown = _CALLS[type(request)]
-    lines = f"""from cutaway.backend import {explorer}
-from cutaway.backend.runtime.work import finish
+def script(request: Any, *lines: str) -> str:
+    """A script that runs `request` into `result`, and goes on with `lines`."""
+    imports = (
+        f"from cutaway.backend import {explorer_of(request).name}\n"
+        "from cutaway.backend.runtime.work import finish\n\n"
+    )
+    return imports + assignment("result", request) + "".join(f"{line}\n" for line in lines)
 
-request = {explorer}.{_built(request)}
-result = finish({explorer}.{call}(request))
-{shown}
-"""
-    if pinned:
-        pinned = dataclasses.replace(pinned, metric=request.metric, sign=request.sign)
-        lines += f"\npinned = finish(focality.analyse(focality.{_built(pinned)}))\n"
-    return lines
+
+def python_for(request: Any, pinned: Any = None) -> str:
+    """The script for any explorer's request. `pinned` is a second request to compare it with."""
+    return explorer_of(request).snippet(request, {"pinned": pinned})

@@ -1,14 +1,14 @@
 """Focality: which word interactions a model encodes, layer by layer."""
 
-from backend import examples
+from backend.focality.examples import EXAMPLE
 from pages.parts.explorer import explorer
 from pages.parts.focality import form, maps, study, tabs
+from pages.parts.focality.selection import FocalitySelection
 from pages.parts.frame import explained_errors
-from pages.parts.selections import FocalitySelection
 
 PURPOSE = "Which words does the model combine, and in which layer?"
 
-with explorer("focality", PURPOSE, examples.FOCALITY, FocalitySelection()) as view:
+with explorer("focality", PURPOSE, EXAMPLE, FocalitySelection()) as view:
     request = form.prompt_form(view)
     analysis = form.analysed(view, request)
     maps.show(view, analysis)

@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from backend import examples
+from backend.maze.examples import EXAMPLE
 from backend.maze.request import MODELS
 from pages.parts.explorer import explorer
 from pages.parts.frame import explained_errors
 from pages.parts.maze import attention, circuit, editor, features, study
-from pages.parts.selections import MazeSelection
+from pages.parts.maze.selection import MazeSelection
 
 PURPOSE = "Click a wall or a passage. The edit happens inside the model; its input stays the same."
 INSIDE = {"Attention": attention, "Circuit": circuit, "Features": features}
 
-with explorer("maze", PURPOSE, examples.MAZE, MazeSelection()) as view:
+with explorer("maze", PURPOSE, EXAMPLE, MazeSelection()) as view:
     board, inside = st.columns([5, 6], gap="medium")
     solution = None
     with board, explained_errors():

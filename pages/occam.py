@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from backend import examples
+from backend.occam.examples import EXAMPLE
 from pages.parts.explorer import explorer
 from pages.parts.frame import explained_errors
 from pages.parts.occam import evidence, replies, step_view
-from pages.parts.selections import OccamSelection
+from pages.parts.occam.selection import OccamSelection
 
 PURPOSE = "A learned switch hands the arithmetic to OccamNet, token by token."
 
-with explorer("occam", PURPOSE, examples.OCCAM, OccamSelection()) as view:
+with explorer("occam", PURPOSE, EXAMPLE, OccamSelection()) as view:
     request = replies.prompt_form(view)
     with_switch, without = st.columns(2)
     with with_switch:

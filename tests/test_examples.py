@@ -62,7 +62,7 @@ def test_the_home_page_draws_its_maze_before_numpy_is_imported():
 import runpy, sys
 from streamlit.delta_generator import DeltaGenerator
 DeltaGenerator.page_link = sys.modules["streamlit"].page_link = lambda *_, **__: None
-DeltaGenerator.markdown = lambda _, text, **__: "<svg" in text and print("numpy" in sys.modules)
+sys.modules["streamlit"].markdown = lambda text, **_: "<svg" in text and print("numpy" in sys.modules)
 runpy.run_path("pages/home.py")
 """
     assert python(code).strip() == "False"

@@ -68,7 +68,7 @@ def test_the_python_shown_reproduces_the_view(asked, run):
 
 def test_after_prepare_the_tours_run_offline_and_say_what_is_true(monkeypatch):
     monkeypatch.setattr(catalogue, "BUILT_IN", catalogue.BUILT_IN[::2])
-    monkeypatch.setattr(examples, "FOCALITY_PROMPTS", {})
+    monkeypatch.setattr("backend.focality.examples.PROMPTS", {})
     assert main(["prepare"]) == 0
     results.cache_clear()
     monkeypatch.delattr(download, "snapshot_download")

@@ -7,7 +7,8 @@ from typing import Any
 
 import psutil
 
-from .. import examples, focality, maze, occam
+from .. import focality, maze, occam
+from ..occam.examples import EXAMPLE
 from ..runtime.work import Work, finish
 from .edits import random_edit, suggested_edit
 from .timing import Race, raced, typical
@@ -33,7 +34,7 @@ def _repeats(name: str, run: Callable[[Any], Work[Any]], requests: list[Any]) ->
 def repeated() -> Iterator[Race]:
     sums = [focality.FocalityRequest(f"How much is {seed} plus 4? Answer is ") for seed in _SEEDS]
     yield _repeats("focality", focality.analyse, sums)
-    products = [replace(examples.OCCAM, prompt=f"(1375 + {seed}) × 248 =") for seed in _SEEDS]
+    products = [replace(EXAMPLE, prompt=f"(1375 + {seed}) × 248 =") for seed in _SEEDS]
     yield _repeats("OccamLLM", occam.generate, products)
     yield _repeats("maze", maze.solve, list(map(suggested_edit, _SEEDS)))
 

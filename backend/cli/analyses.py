@@ -1,42 +1,24 @@
-"""The four analysis commands: one request from the arguments, or one from each row of a batch."""
+"""What the analysis commands share: one request from the arguments, or one from each row of a batch."""
 
 import argparse
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from .. import focality, maze, occam
-from ..focality.interactions import Sign
-from ..focality.measurement import METRICS
-from ..maze.request import METHODS
+from ..explorers import EXPLORERS
 from ..runtime.errors import CutawayError, InputError
 from ..runtime.records import field_names, from_fields, to_fields
-from ..runtime.work import Work, at_once
+from ..runtime.work import Work
 from ..text.files import read_text
-from ..text.numbers import Reading, read_numbers
-from ..text.prompts import clean_prompt
-from . import summaries
 from .batch import Row, read_batch
 from .console import tell, with_progress
 from .options import Option, add_command
 
 OUTPUT_FORMAT = 1
 BAD_INPUT = 2
-_MODEL_HELP = "a hub name or a folder (default: SmolLM2-135M-Instruct)"
-
-
-@dataclass(frozen=True)
-class NumbersRequest:
-    text: str
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "text", self.text.strip() and clean_prompt(self.text))
-
-
-def _read(request: NumbersRequest) -> Work[Reading]:
-    return at_once(Reading(tuple(read_numbers(request.text))))
+MODEL_HELP = "a hub name or a folder (default: SmolLM2-135M-Instruct)"
 
 
 @dataclass(frozen=True)
@@ -96,7 +78,8 @@ def emit(answer: Mapping[str, Any]) -> None:
     print(json.dumps({"format": OUTPUT_FORMAT, **answer}), flush=True)
 
 
-def _add(commands: Any, name: str, purpose: str, command: Command) -> Option:
+def add_analysis(commands: Any, name: str, purpose: str, command: Command) -> Option:
+    """Declare a command with the options that every analysis takes. Add its own with the result."""
     option = add_command(commands, name, purpose, command)
     option("--json", action="store_true", help="print one JSON object a line")
     rows = "JSON Lines or CSV, one request a row; implies --json"
@@ -104,54 +87,6 @@ def _add(commands: Any, name: str, purpose: str, command: Command) -> Option:
     return option
 
 
-def _add_focality(commands: Any) -> None:
-    command = Command(focality.FocalityRequest, focality.analyse, summaries.focality)
-    option = _add(
-        commands, "focality", "measure the interactions between a prompt's words", command
-    )
-    option("prompt", nargs="?", metavar="PROMPT")
-    option("--model", help=_MODEL_HELP)
-    option("--metric", choices=METRICS)
-    repeated = {"action": "append", "metavar": "WORD:ROLE"}
-    option("--role", "--roles", dest="roles", help="such as 0:frozen", **repeated)
-    option("--sign", choices=get_args(Sign), help="which interactions focality averages")
-    option("--adapter", help="a LoRA adapter for the model: a hub name or a folder")
-    option("--mask", metavar="TOKEN", help="the token that replaces absent words")
-
-
-def _add_occam(commands: Any) -> None:
-    command = Command(occam.OccamRequest, occam.generate, summaries.occam)
-    option = _add(
-        commands, "occam", "generate a reply, with OccamNet doing the arithmetic", command
-    )
-    option("prompt", nargs="?", metavar="PROMPT")
-    option("--model", help=_MODEL_HELP)
-    option("--chat", action="store_true", help="use the model's chat template")
-    option("--plain", action="store_true", help="turn the switch off")
-    option("--max-tokens", type=int, metavar="N")
-    option("--threshold", type=float, help="of the switch (default: 0.5)")
-    option("--layers", type=int, help="how many of OccamNet's three layers to use")
-    repeated = {"action": "append", "metavar": "STEP:RANK"}
-    option("--override", dest="overrides", help="rank 0 blocks the switch", **repeated)
-
-
-def _add_numbers(commands: Any) -> None:
-    command = Command(NumbersRequest, _read, summaries.numbers)
-    option = _add(commands, "numbers", "show how the numbers in a text are read", command)
-    option("text", nargs="?", metavar="TEXT")
-
-
-def _add_maze(commands: Any) -> None:
-    command = Command(maze.MazeRequest, maze.solve, summaries.maze)
-    option = _add(commands, "maze", "solve a maze, with edges toggled inside the model", command)
-    option("maze", nargs="?", type=Path, metavar="FILE", help="a maze in token or ASCII form")
-    option("--model", help="stan, terry (default) or a folder")
-    option("--add", action="append", metavar="EDGE", help="open a wall, such as 0,1:0,2")
-    option("--remove", action="append", metavar="EDGE", help="close a passage")
-    option("--method", choices=METHODS)
-    option("--strength", type=float)
-
-
 def add_commands(commands: Any) -> None:
-    for add in (_add_focality, _add_occam, _add_numbers, _add_maze):
-        add(commands)
+    for explorer in EXPLORERS.values():
+        explorer.commands.add_commands(commands)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..runtime.errors import CutawayError
-from . import analyses, benching, preparing, rebuilding, serve
+from . import analyses, benching, numbers, preparing, rebuilding, serve
 from .console import tell
 
 _INTERRUPTED = 130
@@ -23,7 +23,7 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="cutaway", description="See how transformers reason.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (serve, preparing, analyses, rebuilding, benching):
+    for module in (serve, preparing, analyses, numbers, rebuilding, benching):
         module.add_commands(commands)
     arguments, unknown = parser.parse_known_args(argv)
     if unknown and arguments.command is not serve.serve:

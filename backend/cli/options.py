@@ -27,6 +27,10 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def add_out(option: Option, default: Path | None = None) -> None:
+    option("--out", type=Path, default=default, help="write here, not over the shipped files")
+
+
 def add_checkpoints(option: Option) -> None:
     option(
         "--checkpoints", type=Path, help="where unfinished work is kept (default: the cache folder)"

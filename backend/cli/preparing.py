@@ -3,43 +3,25 @@
 import argparse
 from typing import Any
 
-from .. import examples, focality, maze, occam
-from ..focality.variables import flipped
-from ..models.catalogue import ModelSpec, offered_models
-from ..models.download import ADAPTER_FILES, model_folder
-from ..occam.request import models_with_heads
-from ..runtime.settings import settings
-from ..runtime.work import Work
-from ..tours import TOURS
+from ..explorers import EXPLORERS
+from ..models.catalogue import offered_models
 from .console import tell, with_progress
 from .options import add_command
 
 
-def _runs(request: Any) -> Work[object]:
-    if isinstance(request, maze.MazeRequest):
-        return (yield from maze.attend((yield from maze.solve(request))))
-    if isinstance(request, occam.OccamRequest):
-        yield from occam.generate(request.without_switch())
-        return (yield from occam.generate(request))
-    return (yield from focality.analyse(request))
-
-
 def _prepare(arguments: argparse.Namespace) -> int:
-    for model in dict.fromkeys([*offered_models(), *arguments.model]):
-        with_progress(_runs(focality.FocalityRequest("1 + 2 =", model)))
-        if model in models_with_heads():
-            with_progress(_runs(occam.OccamRequest("1 + 2 =", model, max_tokens=1)))
-        tell(f"{model} is ready")
-    for adapter in settings().adapters:
-        with_progress(model_folder(ModelSpec(adapter), ADAPTER_FILES))
-    for name, tour in TOURS.items():
-        shown = [part for stop in tour for part in (stop.request, stop.selection.get("pinned"))]
-        for request in dict.fromkeys(filter(None, shown)):
-            with_progress(_runs(request))
-        tell(f"The {name} tour is ready")
-    flip = focality.FocalityRequest(flipped(examples.FOCALITY.prompt) or "")
-    for request in (*examples.FOCALITY_PROMPTS.values(), flip):
-        with_progress(_runs(request))
+    models = list(dict.fromkeys([*offered_models(), *arguments.model]))
+    for explorer in EXPLORERS.values():
+        shown = (
+            part for stop in explorer.tour for part in (stop.request, *stop.selection.values())
+        )
+        requests = list(dict.fromkeys(part for part in shown if isinstance(part, explorer.request)))
+        if prepare := getattr(explorer.examples, "prepare", None):
+            with_progress(prepare(models, requests))
+        else:
+            for request in requests:
+                with_progress(explorer.run(request))
+        tell(f"{explorer.title} is ready")
     print("Cutaway now works with the network off. Start it with: cutaway serve")
     return 0
 

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from backend.explorers import EXPLORERS
 from backend.runtime.paths import ASSETS
-from backend.tours import TOURS
 
 from . import share
 from .frame import PAGES, component, explained_errors, literal, open_page, set_icon
@@ -18,7 +18,7 @@ R = TypeVar("R")
 
 
 def _tour(name: str, view: View[Any]) -> None:
-    number, names, count = view["tour"], list(TOURS), len(view.tour)
+    number, names, count = view["tour"], list(EXPLORERS), len(view.tour)
     following = names[names.index(name) + 1 :][:1]
     if number > count and following:
         view.end_tour()
@@ -62,7 +62,7 @@ def _presenting(view: View[Any]) -> None:
 def explorer(name: str, purpose: str, example: R, selection: Selection) -> Iterator[View[R]]:
     navigation = open_page(name, purpose)
     set_icon()
-    view = View(example, selection, TOURS[name])
+    view = View(example, selection, EXPLORERS[name].tour)
     st.session_state["presenting"] = view["present"]
     with navigation:
         st.space("stretch")

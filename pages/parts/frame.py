@@ -8,14 +8,13 @@ from typing import Any
 
 import streamlit as st
 
+from backend.explorers import EXPLORERS
 from backend.runtime.errors import CutawayError
 from backend.runtime.paths import ASSETS
 
 PAGES = {
     "home": ("Cutaway", ":material/home:"),
-    "focality": ("Focality", ":material/grid_on:"),
-    "occam": ("OccamLLM", ":material/function:"),
-    "maze": ("Maze", ":material/route:"),
+    **{name: (each.title, f":material/{each.icon}:") for name, each in EXPLORERS.items()},
 }
 _INSIDE_A_LINK_OR_ICON = re.compile(r"(?<=:)(?=[a-zA-Z/])|(?<=www)(?=\.)|(?<=@)")
 

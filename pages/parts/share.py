@@ -6,8 +6,8 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
+from backend.explorers import explorer_of
 from backend.sharing import exports
-from backend.snippets import python_for
 from backend.studies.tables import as_csv
 
 from .charts import exhibits
@@ -39,7 +39,7 @@ def panel(title: str, view: View[Any]) -> None:
         st.write("There is nothing to share until this page has a result.")
         return
     link, shown = st.query_params.to_dict(), exhibits()
-    python = python_for(view.current, view["pinned"] if "pinned" in link else None)
+    python = explorer_of(view.current).snippet(view.current, view.selected)
     st.caption("This link opens the same view. It is also in the address bar.")
     st.code(f"{st.context.url}?{urlencode(link)}", language=None, width=440)
     _figure(link)

@@ -9,11 +9,11 @@ from typing import Any, Generic, TypeVar, get_args, get_type_hints
 
 import streamlit as st
 
+from backend.explorers import Stop
 from backend.models.catalogue import model_spec
 from backend.runtime.errors import InputError
 from backend.runtime.records import field_names, fields_of
 from backend.sharing.links import from_link, to_link
-from backend.tours import Stop
 
 from .frame import literal
 from .selections import Selection
@@ -70,6 +70,11 @@ class View(Generic[R]):
 
     def _part(self, like: Any) -> dict[str, Any]:
         return {field: self[field] for field in fields_of(like)}
+
+    @property
+    def selected(self) -> dict[str, Any]:
+        """The fields of the selection, as they stand."""
+        return self._part(self._unselected)
 
     def select(self, **fields: Any) -> None:
         """A change that is not worth undoing."""

@@ -8,7 +8,8 @@ from backend.occam import OccamRequest
 from backend.runtime.errors import InputError
 from backend.runtime.records import field_names
 from backend.sharing.links import from_link, to_link
-from pages.parts.selections import FocalitySelection, MazeSelection
+from pages.parts.focality.selection import FocalitySelection
+from pages.parts.maze.selection import MazeSelection
 
 REQUESTS = [
     FocalityRequest("[1 + 2] & 50% = ", metric="mse", roles=("0:frozen", "1:entity")),

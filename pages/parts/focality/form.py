@@ -11,6 +11,7 @@ import streamlit as st
 
 from backend import examples
 from backend.focality import Analysis, FocalityRequest, analyse, propose, variables
+from backend.focality.examples import PROMPTS
 from backend.focality.figures import heatmaps, words
 from backend.focality.measurement import METRICS
 from backend.models.catalogue import offered_models
@@ -89,7 +90,7 @@ def _examples(view: FocalityView) -> None:
     def load(request: FocalityRequest) -> None:
         view.change(prompt=request.prompt, roles=request.roles, **_OTHER_WORDS)
 
-    for name, request in examples.FOCALITY_PROMPTS.items():
+    for name, request in PROMPTS.items():
         st.button(name, on_click=load, args=(request,), type="tertiary")
 
 

@@ -6,6 +6,7 @@ import streamlit as st
 
 from backend import examples
 from backend.maze import MazeRequest, Solution, drawing, solve
+from backend.maze.examples import EXAMPLE, SEED
 from backend.maze.exchange import as_ascii, as_tokens, edge_name, read_edge
 from backend.maze.grid import GRID
 from backend.maze.request import METHODS, MODELS, STRONGEST, Method, seeded_maze
@@ -57,7 +58,7 @@ def _maze_menu(view: View[MazeRequest]) -> None:
     with new:
         redraw: dict[str, Any] = {"on_change": _replace_maze, "args": (view, "seed")}
         hint = "A passage can be closed only if a loop offers a way round."
-        st.number_input("Seed", 0, 10**6, examples.MAZE_SEED, key="seed", **redraw)
+        st.number_input("Seed", 0, 10**6, SEED, key="seed", **redraw)
         st.slider("Size", 3, GRID, GRID, key="size", **redraw)
         st.slider("Loops", 0, 4, 1, key="loops", help=hint, **redraw)
         st.button("Draw this maze", on_click=_replace_maze, args=(view, "seed"))
@@ -123,7 +124,7 @@ def _verdict(solution: Solution) -> None:
 
 def board(view: View[MazeRequest], request: MazeRequest) -> Solution:
     drawn = st.container()  # Progress shows under the maze, so that the maze never moves.
-    stored = request == examples.MAZE
+    stored = request == EXAMPLE
     waiting = st.empty()
     if not (stored or view.can_undo or last_result("maze")):  # A link shows its own maze meanwhile.
         with waiting:

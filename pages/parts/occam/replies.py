@@ -5,6 +5,7 @@ import streamlit as st
 from backend import examples
 from backend.models.waits import expected_seconds
 from backend.occam import Generation, OccamRequest, generate
+from backend.occam.examples import STORED
 from backend.occam.network import LAYERS
 from backend.occam.request import LONGEST_REPLY, models_with_heads
 from backend.occam.text import reply_html, step_rows
@@ -46,7 +47,7 @@ def prompt_form(view: View[OccamRequest]) -> OccamRequest:
 
 
 def _streamed(slot: str, request: OccamRequest, label: str) -> Generation:
-    if name := examples.OCCAM_RUNS.get(request):
+    if name := STORED.get(request):
         return examples.stored(Generation, name)
 
     def draw(so_far: Generation) -> None:

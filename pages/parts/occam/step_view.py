@@ -4,9 +4,9 @@ import time
 
 import streamlit as st
 
-from backend import examples
 from backend.models.catalogue import model_spec
 from backend.occam import Generation, OccamRequest, figures, text
+from backend.occam.examples import EXAMPLE
 from backend.occam.network import Call
 from backend.occam.request import BLOCK
 from backend.text.prompts import shortened
@@ -116,4 +116,4 @@ def show(view: View[OccamRequest], generation: Generation) -> None:
         else "It never fired, so any number in the reply is the model's own guess."
     )
     chart(figures.switch_trace(generation, index), "switch", reading)
-    provenance(model_spec(request.model).label, generation.device, request == examples.OCCAM)
+    provenance(model_spec(request.model).label, generation.device, request == EXAMPLE)

@@ -4,16 +4,16 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from ..focality import FocalityRequest
-from ..focality.study.cases import Case, swept_cases
-from ..focality.study.findings import NOISE
-from ..focality.variables import read_prompt
-from ..models.catalogue import BUILT_IN, LORA_MODEL
-from ..runtime.errors import InputError
-from ..runtime.records import from_fields
-from .batch import Row, answer_in, read_rows
-from .console import tell, with_progress
-from .options import add_command, add_study_options, positive, runner
+from ...cli.batch import Row, answer_in, read_rows
+from ...cli.console import tell, with_progress
+from ...cli.options import add_command, add_study_options, positive, runner
+from ...models.catalogue import BUILT_IN, LORA_MODEL
+from ...runtime.errors import InputError
+from ...runtime.records import from_fields
+from .. import FocalityRequest
+from ..variables import read_prompt
+from .cases import Case, swept_cases
+from .findings import NOISE
 
 
 def _case(row: Row) -> Case:
@@ -25,7 +25,7 @@ def _case(row: Row) -> Case:
 
 
 def _lora(arguments: argparse.Namespace) -> None:
-    from ..focality.study.lora import LoraRecipe, study_lora
+    from .lora import LoraRecipe, study_lora
 
     if arguments.file or arguments.template or arguments.adapter or len(arguments.model) > 1:
         raise InputError("--lora trains one model on its own prompts. Give at most one --model.")
@@ -51,7 +51,7 @@ def _sweep(arguments: argparse.Namespace) -> None:
     else:
         span = range(least, most + 1)
         cases = swept_cases(arguments.prompts, arguments.seed, span, arguments.template)
-    from ..focality.study.run import study_focality
+    from .run import study_focality
 
     models = [(name, arguments.adapter) for name in arguments.model or [s.name for s in BUILT_IN]]
     findings = with_progress(study_focality(models, cases, runner(arguments), arguments.out))

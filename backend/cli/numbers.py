@@ -1,0 +1,33 @@
+"""`numbers`: how the numbers in a text are read."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..runtime.work import Work, at_once
+from ..text.numbers import Reading, json_number, read_numbers
+from ..text.prompts import clean_prompt
+from .analyses import Command, add_analysis
+
+
+@dataclass(frozen=True)
+class NumbersRequest:
+    text: str
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "text", self.text.strip() and clean_prompt(self.text))
+
+
+def _read(request: NumbersRequest) -> Work[Reading]:
+    return at_once(Reading(tuple(read_numbers(request.text))))
+
+
+def summary(reading: Reading) -> str:
+    """A line for each number: as written, its value, and any note."""
+    lines = (f"{n.text}\t{json_number(n.value)}\t{n.note or ''}".rstrip() for n in reading.numbers)
+    return "\n".join(lines) or "No numbers."
+
+
+def add_commands(commands: Any) -> None:
+    command = Command(NumbersRequest, _read, summary)
+    option = add_analysis(commands, "numbers", "show how the numbers in a text are read", command)
+    option("text", nargs="?", metavar="TEXT")

@@ -1,0 +1,102 @@
+"""One record for each explorer. The pages, the commands and the exports all start from this list.
+
+A record names its parts and imports each only when asked, so that the home page can list the
+explorers before NumPy is imported. The parts lie in the explorer's own folder, `backend/NAME/`.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+from .runtime.errors import InputError
+from .runtime.work import Work
+
+
+@dataclass(frozen=True)
+class Stop:
+    """One view of a guided tour, with a sentence on what to notice."""
+
+    sentence: str
+    request: Any
+    selection: Mapping[str, Any] = field(default_factory=dict)
+    look: str = "top"
+    """The key of the element to scroll to."""
+
+
+@dataclass(frozen=True)
+class Explorer:
+    name: str
+    """The name of its folders under `backend/` and `pages/parts/`, its page and its command."""
+    title: str
+    icon: str
+    """The name of a Material icon."""
+    request_name: str
+    run_name: str
+    result_name: str
+    """With the two above, names that `backend/NAME/__init__.py` exports."""
+
+    def _module(self, name: str = "") -> ModuleType:
+        return import_module(f".{self.name}.{name}".rstrip("."), __package__)
+
+    @property
+    def request(self) -> type:
+        """The frozen dataclass that says what is asked."""
+        return getattr(self._module(), self.request_name)
+
+    @property
+    def run(self) -> Callable[[Any], Work[Any]]:
+        """The generator that turns a request into a result."""
+        return getattr(self._module(), self.run_name)
+
+    @property
+    def result(self) -> type:
+        """The frozen dataclass that comes back."""
+        return getattr(self._module(), self.result_name)
+
+    @property
+    def examples(self) -> ModuleType:
+        """`examples.py`, whose `STORED` maps each stored run's request to its file's name.
+
+        It may add `prepare(models, requests)`, which fetches and runs what a talk needs, and
+        `pictures(folder)`, the files to store already drawn.
+        """
+        return self._module("examples")
+
+    @property
+    def tour(self) -> tuple[Stop, ...]:
+        """The stops of the guided tour, from `tour.py`."""
+        return self._module("tour").TOUR
+
+    @property
+    def snippet(self) -> Callable[[Any, Mapping[str, Any]], str]:
+        """From `snippet.py`: the Python that reproduces a request and a page's selection."""
+        return self._module("snippet").python_for
+
+    @property
+    def commands(self) -> ModuleType:
+        """`commands.py`, whose `add_commands` declares the explorer's options and summary.
+
+        It may add `add_training` and `add_studies`, for `cutaway train` and `cutaway study`.
+        """
+        return self._module("commands")
+
+
+EXPLORERS = {
+    explorer.name: explorer
+    for explorer in (
+        Explorer("focality", "Focality", "grid_on", "FocalityRequest", "analyse", "Analysis"),
+        Explorer("occam", "OccamLLM", "function", "OccamRequest", "generate", "Generation"),
+        Explorer("maze", "Maze", "route", "MazeRequest", "solve", "Solution"),
+    )
+}
+
+
+def explorer_of(request: object) -> Explorer:
+    """The explorer that answers this kind of request."""
+    for explorer in EXPLORERS.values():
+        if isinstance(request, explorer.request):
+            return explorer
+    kinds = ", ".join(explorer.request_name for explorer in EXPLORERS.values())
+    raise InputError(f"A {type(request).__name__} is not a request. Give one of: {kinds}.")
