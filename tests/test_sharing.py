@@ -67,7 +67,7 @@ def test_the_python_shown_reproduces_the_view(asked, run):
 
 
 def test_after_prepare_the_tours_run_offline_and_say_what_is_true(monkeypatch):
-    monkeypatch.setattr(catalogue, "BUILT_IN", catalogue.BUILT_IN[::2])
+    monkeypatch.setattr(catalogue, "BUILT_IN", catalogue.BUILT_IN[:4:2])
     monkeypatch.setattr("backend.focality.examples.PROMPTS", {})
     assert main(["prepare"]) == 0
     results.cache_clear()

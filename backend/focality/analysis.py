@@ -55,7 +55,7 @@ def _answer(model: LanguageModel, ids: list[int]) -> Work[str]:
         cache = output.past_key_values
         written.append(int(output.logits[0, -1].argmax()))
         text = model.tokenizer.decode(written, skip_special_tokens=True).lstrip()
-        if "\n" in text or written[-1] == model.tokenizer.eos_token_id:
+        if "\n" in text or written[-1] in model.end_ids:
             break
     return text.partition("\n")[0].strip()
 

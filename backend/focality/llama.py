@@ -15,20 +15,32 @@ from .tree import Tree
 
 _CPU_TILE = 512
 """How many of the MLP's neurons run at once."""
+_BARE_BLOCK = {
+    "": "LlamaDecoderLayer",
+    "self_attn": "LlamaAttention",
+    "mlp": "LlamaMLP",
+    "mlp.act_fn": "SiLUActivation",
+    **{f"self_attn.{name}_proj": "Linear" for name in "qkvo"},
+    **{f"mlp.{name}_proj": "Linear" for name in ("gate", "up", "down")},
+    **{f"{name}_layernorm": "LlamaRMSNorm" for name in ("input", "post_attention")},
+}
 
 Resid = Float[Tensor, "node width"]
 Rotation = tuple[Float[Tensor, "1 node head_width"], Float[Tensor, "1 node head_width"]]
 """The cosines and sines of the nodes' positions."""
 
 
+def _is_bare(block: Any) -> bool:
+    parts = {name: type(part).__name__ for name, part in block.named_modules()}
+    linears = (part for part in block.modules() if type(part) is nn.Linear)
+    return parts == _BARE_BLOCK and all(part.bias is None for part in linears)
+
+
 def is_llama(network: Any) -> bool:
-    """With bare weights: no biases, no quantisation, and no adapter that is still unmerged."""
-    projections = (part for name, part in network.named_modules() if name.endswith("_proj"))
-    return (
-        network.config.model_type == "llama"
-        and network.config.hidden_act == "silu"
-        and all(type(part) is nn.Linear and part.bias is None for part in projections)
-    )
+    """Whether every block is Llama's own, with no bias, quantisation or adapter."""
+    if network.config.model_type != "llama":
+        return False
+    return all(map(_is_bare, network.get_decoder().layers))
 
 
 def _normed(norm: Any, resid: Resid) -> Resid:

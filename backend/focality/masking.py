@@ -14,7 +14,7 @@ def _spans(model: LanguageModel, text: str, cuts: Sequence[int]) -> list[tuple[i
     """(id, start, end) of each token, when none may cross a cut."""
     spans = []
     for start, end in pairwise([0, *cuts, len(text)]):
-        part = model.tokenize(text[start:end])
+        part = model.tokenize(text[start:end], continues=start > 0)
         for token, (first, last) in zip(part.input_ids, part.offset_mapping, strict=True):
             spans.append((token, start + first, start + last))
     return spans

@@ -10,6 +10,7 @@ from jaxtyping import Float
 from torch import Tensor
 
 from ..models.device import free_bytes
+from ..models.stock import is_stock
 from ..runtime.errors import ModelError
 from ..runtime.work import Progress, Work
 from .llama import is_llama
@@ -113,6 +114,8 @@ def _out_of_memory(error: Exception) -> bool:
 
 def measure(network: Any, game: Game, tree: bool = True, nodes: int = 0) -> Work[Measurement]:
     """Raises NoTreeError if the model cannot take the tree. Chunks halve when memory runs out."""
+    if tree and not is_stock(network):
+        raise NoTreeError
     nodes = nodes or _chunk_nodes(network)
     while nodes:
         try:

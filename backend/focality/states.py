@@ -49,7 +49,7 @@ def plain_states(
         hooks.enter_context(stack[0].register_forward_pre_hook(lambda _, given: keep(given)))
         for block in stack:
             hooks.enter_context(block.register_forward_hook(lambda _, __, output: keep(output)))
-        network.base_model(torch.tensor(prompts, device=network.device), use_cache=False)
+        network(torch.tensor(prompts, device=network.device), use_cache=False, logits_to_keep=1)
     return torch.stack(layers, dim=1)
 
 
@@ -57,7 +57,7 @@ def plain_states(
 def attention_patterns(network: Any, ids: list[int], block: int) -> Float[Tensor, "head to from"]:
     with in_float32(network), _attending(network, "eager"):
         given = torch.tensor([ids], device=network.device)
-        return network.base_model(given, output_attentions=True).attentions[block][0]
+        return network(given, output_attentions=True, logits_to_keep=1).attentions[block][0]
 
 
 class _Entered(Exception):

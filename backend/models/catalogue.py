@@ -1,5 +1,6 @@
 """The language models on offer, and which of them fit this host."""
 
+import uuid
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,9 +8,14 @@ from pathlib import Path
 import psutil
 
 from ..runtime.settings import settings
+from .wrapped import is_wrapped
 
 APP_BYTES = 1.4e9
 """What the app needs beside the language models' weights."""
+ALWAYS_FLOAT32 = 1e9
+"""Bytes. Halving a smaller model would save too little to be worth its rounding."""
+_OFFERED_HALVED = 1e9
+"""Parameters. A model this large is offered even where it fits only in 16 bits."""
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -22,6 +28,8 @@ class ModelSpec:
     """Zero where it is not known before the download."""
     adapter: str = ""
     """A LoRA adapter to merge in, by hub name or folder."""
+    download_bytes: float = 0
+    """Zero where it is not known before the download."""
 
     @property
     def label(self) -> str:
@@ -29,9 +37,12 @@ class ModelSpec:
 
     @property
     def identity(self) -> str:
-        """Changes whenever the weights may have, so it can key a cache."""
+        """Changes whenever the weights or their precision may have, so it can key a cache."""
+        if is_wrapped(self.name):
+            return f"{self.name} {uuid.uuid4()}"  # Its owner may have changed it at any moment.
         stamps = [weight_stamps(Path(part)) for part in (self.name, self.adapter) if part]
-        return ascii((self.name, self.revision, self.adapter, stamps))
+        chosen = () if settings().precision == "auto" else (settings().precision,)
+        return ascii((self.name, self.revision, self.adapter, stamps, *chosen))
 
 
 def weight_stamps(folder: Path) -> list[tuple[str, int]]:
@@ -39,17 +50,21 @@ def weight_stamps(folder: Path) -> list[tuple[str, int]]:
     return [(str(path.resolve()), path.stat().st_mtime_ns) for path in paths]
 
 
+def _pinned(name: str, revision: str, parameters: float, download_bytes: float) -> ModelSpec:
+    return ModelSpec(name, revision, parameters, download_bytes=download_bytes)
+
+
+_SMOL = "HuggingFaceTB/SmolLM2"
 BUILT_IN = (
-    ModelSpec(
-        "HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac", 135e6
-    ),
-    ModelSpec(
-        "HuggingFaceTB/SmolLM2-360M-Instruct", "a10cc1512eabd3dde888204e902eca88bddb4951", 362e6
-    ),
-    ModelSpec("openai-community/gpt2", "607a30d783dfa663caf39e06633721c8d4cfcd7e", 124e6),
-    ModelSpec("EleutherAI/pythia-160m", "50f5173d932e8e61f858120bcb800b97af589f46", 162e6),
+    _pinned(f"{_SMOL}-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac", 135e6, 272e6),
+    _pinned(f"{_SMOL}-360M-Instruct", "a10cc1512eabd3dde888204e902eca88bddb4951", 362e6, 727e6),
+    _pinned("openai-community/gpt2", "607a30d783dfa663caf39e06633721c8d4cfcd7e", 124e6, 551e6),
+    _pinned("EleutherAI/pythia-160m", "50f5173d932e8e61f858120bcb800b97af589f46", 162e6, 377e6),
+    _pinned(f"{_SMOL}-1.7B-Instruct", "31b70e2e869a7173562077fd711b654946d38674", 1.71e9, 3.43e9),
 )
-LORA_MODEL = ModelSpec("EleutherAI/pythia-70m", "a39f36b100fe8a5377810d56c3f4789b9c53ac42", 70e6)
+LORA_MODEL = _pinned(
+    "EleutherAI/pythia-70m", "a39f36b100fe8a5377810d56c3f4789b9c53ac42", 70e6, 168e6
+)
 """Small enough to train on two cores. It is not offered to visitors."""
 DEFAULT_MODEL = BUILT_IN[0].name
 
@@ -73,8 +88,30 @@ def weight_budget() -> float:
     return min(limits) - APP_BYTES
 
 
+@dataclass(frozen=True)
+class Needs:
+    """What a built-in model asks of this host."""
+
+    download_bytes: float
+    memory_bytes: float
+    """For its weights at `bits` and for the app around them."""
+    bits: int
+    """32, or 16 where the settings ask for that or float32 does not fit."""
+    too_small: bool
+    """Whether this host has less than `memory_bytes`."""
+
+
+def needs(name: str) -> Needs:
+    """A built-in model's download and memory. Needs neither torch nor the network."""
+    spec, precision, budget = model_spec(name), settings().precision, weight_budget()
+    halved = spec.parameters >= _OFFERED_HALVED and 4 * spec.parameters > budget
+    bits = 16 if precision == "bfloat16" or (precision == "auto" and halved) else 32
+    weights = spec.parameters * bits / 8
+    return Needs(spec.download_bytes, weights + APP_BYTES, bits, weights > budget)
+
+
 def offered_models() -> list[str]:
     """What visitors may choose: the built-in models that fit, and the operator's own."""
-    fitting = [s.name for s in BUILT_IN[1:] if 4 * s.parameters <= weight_budget()]
+    fitting = [s.name for s in BUILT_IN[1:] if not needs(s.name).too_small]
     added = [model_spec(name).name for name in settings().models]
     return list(dict.fromkeys([DEFAULT_MODEL, *fitting, *added]))

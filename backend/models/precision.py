@@ -5,22 +5,37 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 
 import torch
-from torch import nn
+from torch import Tensor, nn
+
+_HALVES = (torch.float16, torch.bfloat16)
 
 
-def _cast(dtype: torch.dtype, module: nn.Module, *_: object) -> None:
-    for weight in module.parameters(recurse=False):
-        weight.data = weight.data.to(dtype)
+def _narrow_weights(module: nn.Module) -> list[tuple[nn.Parameter, Tensor]]:
+    """The 16-bit weights that `module` reads itself, each with its stored data."""
+    lists = (c for c in module.children() if isinstance(c, nn.ParameterDict | nn.ParameterList))
+    weights = [*module.parameters(recurse=False), *(w for held in lists for w in held.parameters())]
+    return [(weight, weight.data) for weight in weights if weight.dtype in _HALVES]
+
+
+def _widen(weights: list[tuple[nn.Parameter, Tensor]], *_: object) -> None:
+    for weight, stored in weights:
+        with torch.inference_mode(False):
+            weight.data = stored.float()
+
+
+def _restore(weights: list[tuple[nn.Parameter, Tensor]], *_: object) -> None:
+    for weight, stored in weights:
+        weight.data = stored
 
 
 @contextmanager
 def in_float32(network: nn.Module) -> Iterator[None]:
-    """Each module's weights are widened just while it runs. Narrowing them again loses nothing."""
-    stored = next(network.parameters()).dtype
+    """Widen each module's weights just while it runs, and then put the very same tensors back."""
     with ExitStack() as hooks:
-        for module in network.modules() if stored != torch.float32 else ():
-            hooks.enter_context(module.register_forward_pre_hook(partial(_cast, torch.float32)))
-            hooks.enter_context(
-                module.register_forward_hook(partial(_cast, stored), always_call=True)
-            )
+        for module in network.modules():
+            if weights := _narrow_weights(module):
+                widen, restore = partial(_widen, weights), partial(_restore, weights)
+                hooks.callback(restore)  # Torch calls no hook after a KeyboardInterrupt.
+                hooks.enter_context(module.register_forward_pre_hook(widen, prepend=True))
+                hooks.enter_context(module.register_forward_hook(restore, always_call=True))
         yield

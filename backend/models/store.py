@@ -6,69 +6,30 @@ import threading
 import time
 import warnings
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
 from safetensors import safe_open
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import logging
 
+from ..runtime.cache import uncached
 from ..runtime.errors import CutawayError, InputError, ModelError
+from ..runtime.settings import settings
 from ..runtime.startup import importing
-from ..runtime.work import Progress, Work
-from .catalogue import ModelSpec, model_spec, weight_budget, weight_stamps
+from ..runtime.work import Progress, Work, each_step_in
+from .catalogue import ALWAYS_FLOAT32, ModelSpec, model_spec, weight_budget, weight_stamps
 from .device import best_device, free_bytes
 from .download import ADAPTER_FILES, model_folder
+from .language import LanguageModel
+from .wrapped import is_wrapped, unwrapped
 
 T = TypeVar("T")
 
-_ALWAYS_FLOAT32 = 1e9
-"""Bytes. Halving a smaller model would save too little to be worth its rounding."""
-
 logging.disable_progress_bar()
-
-
-@dataclass(frozen=True)
-class LanguageModel:
-    spec: ModelSpec
-    network: Any
-    """A transformers causal language model: in float32, or in 16 bits where that does not fit."""
-    tokenizer: Any
-    identity: str
-    """Changes whenever the weights may have, so it can key a cache."""
-
-    @cached_property
-    def start_id(self) -> int:
-        """What opens every raw prompt, since the first position acts as an attention sink."""
-        for candidate in (self.tokenizer.get_vocab().get("<|endoftext|>"), *self._special_ids):
-            if candidate is not None:
-                return candidate
-        raise ModelError(f"{self.spec.label} has no start or end token to open a prompt with.")
-
-    @property
-    def _special_ids(self) -> tuple[int | None, int | None]:
-        return self.tokenizer.bos_token_id, self.tokenizer.eos_token_id
-
-    @property
-    def context(self) -> int:
-        return getattr(self.network.config, "max_position_embeddings", 2048)
-
-    def tokenize(self, text: str) -> Any:
-        """Ids and offsets of `text` as plain text, even where it spells a special token."""
-        return self.tokenizer(
-            text, add_special_tokens=False, split_special_tokens=True, return_offsets_mapping=True
-        )
-
-    def check_fits(self, tokens: int) -> None:
-        if tokens >= self.context:
-            raise InputError(
-                f"This prompt has {tokens} tokens, and {self.spec.label} has room for "
-                f"{self.context} with its answer. Shorten it."
-            )
 
 
 def _float32_bytes(folder: Path) -> int:
@@ -89,10 +50,20 @@ def _adapted(network: Any, folder: Path) -> Any:
         return PeftModel.from_pretrained(network, folder).merge_and_unload()
 
 
+def _dtype(config: Any, halved: bool) -> torch.dtype:
+    """The setting's. Without one, a halved model keeps its own 16-bit type, which rounds nothing."""
+    if settings().precision != "auto":
+        return getattr(torch, settings().precision)
+    if not halved:
+        return torch.float32
+    return torch.float16 if config.dtype == torch.float16 else torch.bfloat16
+
+
 def _load(spec: ModelSpec, folder: Path, adapter: Path | None, halved: bool) -> LanguageModel:
+    dtype = _dtype(AutoConfig.from_pretrained(folder, trust_remote_code=False), halved)
     network, loading = AutoModelForCausalLM.from_pretrained(
         folder,
-        dtype="auto" if halved else torch.float32,
+        dtype=dtype,
         use_safetensors=True,
         trust_remote_code=False,
         output_loading_info=True,
@@ -101,15 +72,44 @@ def _load(spec: ModelSpec, folder: Path, adapter: Path | None, halved: bool) -> 
         raise ModelError(
             f"{spec.name} is not a whole causal language model: it has no weights for {missing[0]}."
         )
-    if halved and network.dtype == torch.float32:
-        network.bfloat16()
     network = _adapted(network, adapter) if adapter else network
     tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     unpinned = [
         weight_stamps(place) for place in (None if spec.revision else folder, adapter) if place
     ]
     network.to(best_device()).eval().requires_grad_(False)
-    return LanguageModel(spec, network, tokenizer, f"{spec.name}@{spec.revision}{unpinned or ''}")
+    identity = (
+        f"{spec.name}@{spec.revision}{unpinned or ''}{'' if dtype == torch.float32 else dtype}"
+    )
+    return LanguageModel(spec, network, tokenizer, identity)
+
+
+@contextmanager
+def _borrowed(network: Any) -> Iterator[None]:
+    """Run an owner's network without dropout or the result cache, and leave it in the mode it had."""
+    training = [module for module in network.modules() if module.training]
+    try:
+        for module in training:
+            module.training = False
+        with uncached():
+            yield
+    finally:
+        for module in training:
+            module.training = True
+
+
+def _run_wrapped(spec: ModelSpec, work: Callable[[LanguageModel], Work[T]]) -> Work[T]:
+    if spec.adapter:
+        raise InputError(
+            "A wrapped model runs as it is, so it takes no adapter. Add the adapter with peft, "
+            "and wrap the result."
+        )
+    network, tokenizer = unwrapped(spec.name)
+
+    def started() -> Work[T]:
+        return (yield from work(LanguageModel(spec, network, tokenizer, spec.identity)))
+
+    return each_step_in(lambda: _borrowed(network), started())
 
 
 def _too_large_for_float32(size: int, budget: float) -> bool:
@@ -132,6 +132,8 @@ class ModelStore:
     ) -> Work[T]:
         """Do `work` with a model, which is not evicted meanwhile."""
         spec = model_spec(name, adapter)
+        if is_wrapped(name):
+            return (yield from _run_wrapped(spec, work))
         folder, lora, size = Path(), None, 0
         if not self._claim_loaded(spec):
             folder = yield from model_folder(spec)
@@ -145,7 +147,7 @@ class ModelStore:
             if spec not in self._loaded:
                 yield Progress(f"Loading {spec.label}")
             if spec not in self._loaded:  # A job that took its turn meanwhile may have loaded it.
-                halved = size > _ALWAYS_FLOAT32 and _too_large_for_float32(size, self._budget())
+                halved = size > ALWAYS_FLOAT32 and _too_large_for_float32(size, self._budget())
                 self._loaded[spec] = _explained(spec, lambda: _load(spec, folder, lora, halved))
             return (yield from work(self._loaded[spec]))
         finally:

@@ -3,8 +3,9 @@
 import hashlib
 import math
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,6 +20,17 @@ T = TypeVar("T")
 
 _TRIMMED_TO = 0.8
 """Of the disk's bound, so that the folder need not be listed at every write."""
+_bypassed = ContextVar("bypassed", default=False)
+
+
+@contextmanager
+def uncached() -> Iterator[None]:
+    """Compute every result afresh, and keep none, in this thread. A study keeps its checkpoints."""
+    before = _bypassed.set(True)
+    try:
+        yield
+    finally:
+        _bypassed.reset(before)
 
 
 def cache_key(*determinants: object) -> str:
@@ -62,6 +74,8 @@ class ResultCache:
                 self._trim()
 
     def get_or_run(self, kind: type[T], key: str, work: Callable[[], Work[T]]) -> Work[T]:
+        if _bypassed.get():
+            return (yield from work())
         result = self.get(kind, key)
         if result is None:
             result = yield from work()

@@ -20,6 +20,9 @@ class Settings:
     adapters: tuple[str, ...] = ()
     """LoRA adapters to offer on the focality page, by hub name or folder."""
     device: Literal["auto", "cuda", "mps", "cpu"] = "auto"
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """The type of every language model's weights. By default float32, or 16 bits where that does
+    not fit."""
     memory_gb: float | None = None
     """The memory that the app may use. By default, all that the host or container has."""
     cache_folder: Path = field(default_factory=lambda: user_cache_path("cutaway"))

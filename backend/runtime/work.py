@@ -1,7 +1,7 @@
 """Long work is a generator: it yields progress after each chunk and returns its result."""
 
 from collections.abc import Callable, Generator
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -38,6 +38,18 @@ def reported(work: Work[T], retold: Callable[[Progress], Progress]) -> Work[T]:
             except StopIteration as stop:
                 return stop.value
             yield retold(progress)
+
+
+def each_step_in(context: Callable[[], AbstractContextManager[object]], work: Work[T]) -> Work[T]:
+    """`work`, with each step inside a new `context()`, so that nothing is held between steps."""
+    with closing(work):
+        while True:
+            try:
+                with context():
+                    progress = next(work)
+            except StopIteration as stop:
+                return stop.value
+            yield progress
 
 
 def at_once(result: T) -> Work[T]:

@@ -127,7 +127,7 @@ def test_the_lora_run_resumes_to_the_same_findings(tiny, tmp_path):
 
 def test_the_stored_study_is_whole_and_agrees_with_its_table():
     sweeps, table = load_findings().sweeps, pd.read_csv(FOLDER / "table.csv.gz")
-    models = [*(spec.label for spec in BUILT_IN), NOISE]
+    models = [*(spec.label for spec in BUILT_IN[:4]), NOISE]
     assert [(s.model, s.kind) for s in sweeps] == [
         (model, kind) for model in models for kind in (ONE, TWO)
     ]

@@ -53,7 +53,9 @@ def _sweep(arguments: argparse.Namespace) -> None:
         cases = swept_cases(arguments.prompts, arguments.seed, span, arguments.template)
     from .run import study_focality
 
-    models = [(name, arguments.adapter) for name in arguments.model or [s.name for s in BUILT_IN]]
+    models = [
+        (name, arguments.adapter) for name in arguments.model or [s.name for s in BUILT_IN[:4]]
+    ]
     findings = with_progress(study_focality(models, cases, runner(arguments), arguments.out))
     for sweep in findings.sweeps:
         right = f"; right {sweep.accuracy}" if sweep.accuracy.cases and sweep.model != NOISE else ""

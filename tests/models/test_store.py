@@ -11,13 +11,20 @@ from backend.maze.model import MazeModel
 from backend.maze.request import model_folder
 from backend.models import download
 from backend.models import store as models
-from backend.models.catalogue import BUILT_IN, DEFAULT_MODEL, ModelSpec, offered_models
+from backend.models.catalogue import (
+    BUILT_IN,
+    DEFAULT_MODEL,
+    ModelSpec,
+    Needs,
+    needs,
+    offered_models,
+)
 from backend.models.device import best_device
 from backend.models.store import ModelStore
 from backend.runtime.errors import InputError, ModelError
 from backend.runtime.settings import settings
 from backend.runtime.startup import importing
-from backend.runtime.work import Progress, finish
+from backend.runtime.work import Progress, at_once, finish
 
 
 def reference(model):
@@ -117,7 +124,7 @@ def test_the_best_device_is_chosen(monkeypatch, cuda, mps, expected):
 def test_a_small_host_offers_what_fits_and_what_the_operator_adds(configure, monkeypatch):
     monkeypatch.setenv("CUTAWAY_MODELS", "lab/second")
     configure("memory_gb = 2.7\nmodels = ['lab/first']")
-    weak = [spec.name for spec in BUILT_IN[2:]]
+    weak = [spec.name for spec in BUILT_IN[2:4]]
     assert offered_models() == [DEFAULT_MODEL, *weak, "lab/first", "lab/second"]
 
 
@@ -125,3 +132,33 @@ def test_a_misspelt_setting_is_named(configure):
     configure("memory = 2")
     with pytest.raises(InputError, match="no field 'memory'"):
         settings()
+
+
+@pytest.mark.parametrize(
+    ("chosen", "bits", "gigabytes", "too_small"),
+    [
+        ("memory_gb = 16", 32, 8.24, False),
+        ("memory_gb = 6", 16, 4.82, False),
+        ("memory_gb = 4", 16, 4.82, True),
+        ("memory_gb = 6\nprecision = 'float32'", 32, 8.24, True),
+        ("memory_gb = 16\nprecision = 'bfloat16'", 16, 4.82, False),
+    ],
+)
+def test_the_largest_model_is_offered_wherever_it_fits(
+    configure, chosen, bits, gigabytes, too_small
+):
+    configure(chosen)
+    name = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+    assert needs(name) == Needs(3.43e9, pytest.approx(gigabytes * 1e9), bits, too_small)
+    assert (name in offered_models()) is not too_small
+
+
+def test_the_precision_setting_decides_the_dtype_and_the_identity(build, saved, configure):
+    folder, loaded, identities = saved(build()), {}, set()
+    for precision in ("float32", "bfloat16"):
+        configure(f"precision = '{precision}'")
+        loaded[precision] = finish(ModelStore().run(folder, at_once))
+        assert loaded[precision].network.dtype == getattr(torch, precision)
+        identities |= {loaded[precision].identity, ModelSpec(folder).identity}
+    assert len(identities) == 4
+    assert torch.equal(*(model.network.model.rotary_emb.inv_freq for model in loaded.values()))

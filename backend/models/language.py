@@ -1,0 +1,91 @@
+"""A loaded language model, and how its tokenizer opens, continues and ends a text."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from tokenizers import Tokenizer
+from transformers import PreTrainedTokenizerFast
+
+from ..runtime.errors import InputError, ModelError
+from .catalogue import ModelSpec
+
+
+@dataclass(frozen=True)
+class LanguageModel:
+    spec: ModelSpec
+    network: Any
+    """A transformers causal language model: in float32, or in 16 bits where that does not fit."""
+    tokenizer: Any
+    identity: str
+    """Changes whenever the weights or their precision may have, so it can key a cache."""
+
+    @cached_property
+    def start_id(self) -> int:
+        """The token that opens every raw prompt, since the first position is an attention sink.
+
+        It is the one that the tokenizer itself puts first, as OPT's, Gemma's and Llama's do.
+        Otherwise it is the token that stood between documents in training.
+        """
+        tokenizer = self.tokenizer
+        framed = tokenizer("a", return_special_tokens_mask=True)
+        own = framed.input_ids[0] if framed.special_tokens_mask[:1] == [1] else None
+        between = tokenizer.get_vocab().get("<|endoftext|>")
+        for candidate in (own, between, tokenizer.bos_token_id, tokenizer.eos_token_id):
+            if candidate is not None:
+                return candidate
+        raise ModelError(f"{self.spec.label} has no start or end token to open a prompt with.")
+
+    @cached_property
+    def end_ids(self) -> frozenset[int]:
+        """Every token that ends a reply: the tokenizer's, the generation config's, and the start
+        token, with which a model begins another document."""
+        listed = getattr(getattr(self.network, "generation_config", None), "eos_token_id", None)
+        listed = listed if isinstance(listed, list | tuple) else [listed]
+        ids = self.start_id, self.tokenizer.eos_token_id, *listed
+        return frozenset(token for token in ids if token is not None)
+
+    @property
+    def context(self) -> int:
+        """The most tokens that the model can read."""
+        return getattr(self.network.config.get_text_config(), "max_position_embeddings", 2048)
+
+    def tokenize(self, text: str, continues: bool = False) -> Any:
+        """Ids and offsets of `text` as plain text, even where it spells a special token.
+
+        SentencePiece puts a space before a text. It does not if the text `continues` another.
+        """
+        tokenizer = self._continuing if continues else self.tokenizer
+        return tokenizer(
+            text, add_special_tokens=False, split_special_tokens=True, return_offsets_mapping=True
+        )
+
+    @cached_property
+    def _continuing(self) -> Any:
+        """The tokenizer without whichever of its steps puts a space before a text."""
+        recipe = json.loads(self.tokenizer.backend_tokenizer.to_str())
+        steps = {name: _unprefixed(recipe[name]) for name in ("normalizer", "pre_tokenizer")}
+        if all(step == recipe[name] for name, step in steps.items()):
+            return self.tokenizer
+        changed = Tokenizer.from_str(json.dumps(recipe | steps))
+        return PreTrainedTokenizerFast(tokenizer_object=changed)
+
+    def check_fits(self, tokens: int) -> None:
+        if tokens >= self.context:
+            raise InputError(
+                f"This prompt has {tokens} tokens, and {self.spec.label} has room for "
+                f"{self.context} with its answer. Shorten it."
+            )
+
+
+def _unprefixed(step: Any) -> Any:
+    """A step of a `tokenizer.json`, with each way of adding a leading space turned off."""
+    if isinstance(step, list):
+        return [_unprefixed(part) for part in step]
+    if not isinstance(step, dict):
+        return step
+    if step.get("type") == "Prepend":
+        return {"type": "Sequence", "normalizers": []}
+    off = {"prepend_scheme": "never", "add_prefix_space": False}
+    return {name: off.get(name, _unprefixed(value)) for name, value in step.items()}

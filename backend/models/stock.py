@@ -1,0 +1,55 @@
+"""Whether a network runs only its libraries' own code, which is what the fast paths reproduce."""
+
+from typing import Any
+
+from torch import nn
+
+_LIBRARIES = (
+    "torch.nn.",
+    "transformers.",
+    "peft.tuners.lora.",
+    "peft.tuners.tuners_utils",
+    "peft.peft_model",
+    "peft.utils.other",
+)
+_ATTENTIONS = (None, "eager", "sdpa", "flex_attention", "flash_attention_2", "flash_attention_3")
+
+
+def _from_library(function: Any) -> bool:
+    """By the globals that it runs in, since `functools.wraps` copies `__module__`."""
+    return getattr(function, "__globals__", {}).get("__name__", "").startswith(_LIBRARIES)
+
+
+def _is_stock(module: nn.Module) -> bool:
+    # Transformers leaves hooks of its own on a model that was once asked for its hidden states.
+    hooks = *module._forward_pre_hooks.values(), *module._forward_hooks.values()
+    return (
+        all(map(_from_library, hooks))
+        and "forward" not in vars(module)
+        and (_from_library(type(module).forward) or _from_library(_undecorated(module)))
+    )
+
+
+def _undecorated(module: nn.Module) -> Any:
+    """The `forward` inside a decorator of torch's, such as `no_grad`."""
+    forward = type(module).forward
+    by_torch = getattr(forward, "__globals__", {}).get("__name__", "").startswith("torch.")
+    return getattr(forward, "__wrapped__", None) if by_torch else None
+
+
+def is_stock(network: Any) -> bool:
+    """False if it has a hook, a replaced `forward`, or a module or an attention of its owner's.
+
+    Such code may depend on a token's position or on its neighbours, so it must be given whole
+    prompts in an ordinary batch.
+    """
+    everywhere = (
+        nn.modules.module._global_forward_hooks,
+        nn.modules.module._global_forward_pre_hooks,
+    )
+    return (
+        not any(everywhere)
+        and network.config._attn_implementation in _ATTENTIONS
+        and getattr(network.config, "is_causal", True)
+        and all(map(_is_stock, network.modules()))
+    )
