@@ -20,6 +20,8 @@ MOVED = {
     "backend.examples:MAZE_SEED": "backend.maze.examples:SEED",
     "backend.examples:OCCAM": "backend.occam.examples:EXAMPLE",
     "backend.examples:OCCAM_RUNS": "backend.occam.examples:STORED",
+    "backend.focality.llama": "backend.models.llama",
+    "backend.focality.measuring": "backend.focality.masked_passes",
     "backend.occam.checking": "backend.text.checking",
     "backend.occam.expression": "backend.text.expression",
     "backend.occam.primitives": "backend.text.primitives",

@@ -10,8 +10,8 @@ from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFa
 
 from backend import examples
 from backend.focality.interactions import interactions
+from backend.focality.masked_passes import measure
 from backend.focality.masking import Game
-from backend.focality.measuring import measure
 from backend.focality.request import Token
 from backend.maze.model import MazeModel
 from backend.maze.request import model_folder

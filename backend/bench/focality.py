@@ -8,8 +8,8 @@ import psutil
 import torch
 
 from ..focality.interactions import interactions
+from ..focality.masked_passes import measure
 from ..focality.masking import Game, game_for
-from ..focality.measuring import measure
 from ..focality.states import blocks, plain_states
 from ..focality.variables import read_prompt
 from ..models.store import LanguageModel

@@ -1,5 +1,6 @@
 """One focality analysis on a shared model: its cost, its cache, and the runs that follow it up."""
 
+import logging
 import math
 from dataclasses import replace
 from functools import partial
@@ -12,12 +13,12 @@ from ..runtime.cache import cache_key, results
 from ..runtime.errors import CostlyError, InputError
 from ..runtime.settings import settings
 from ..runtime.work import Progress, Work, at_once, reported
+from .masked_passes import TreeFailedError, masked_run, measure
 from .masking import Game, game_for, mask_token, prompt_tokens
 from .measurement import MaskedRun, Measurement, Patterns
-from .measuring import NoTreeError, masked_run, measure
 from .request import Analysis, FocalityRequest, Proposal
 from .states import attention_patterns, blocks
-from .tree import CHUNK_NODES
+from .tree import CHUNK_NODES, NoTreeError
 from .variables import TooLargeError, read_prompt, roles_that_fit
 
 _ANSWER_TOKENS = 12
@@ -25,7 +26,7 @@ _FEWEST_PROPOSED = 3
 _PROPOSED_SECONDS = 40
 
 
-def _seconds(model: LanguageModel, game: Game, tree: bool = True) -> float:
+def _expected_seconds(model: LanguageModel, game: Game, tree: bool = True) -> float:
     length, device = len(game.tokens), model.network.device.type
     passes = game.tree_nodes * (1 + 2 * length / CHUNK_NODES) if tree else (game.whole + 1) * length
     weights = sum(weight.numel() for weight in blocks(model.network).parameters())
@@ -43,7 +44,7 @@ def _check_cost(seconds: float, ask_above: float, limit: float) -> None:
         raise CostlyError(f"This analysis will take about {seconds:.0f} seconds.")
 
 
-def _answer(model: LanguageModel, ids: list[int]) -> Work[str]:
+def _greedy_answer(model: LanguageModel, ids: list[int]) -> Work[str]:
     """The greedy continuation, up to the end of its first line."""
     written: list[int] = []
     cache, text = None, ""
@@ -61,10 +62,10 @@ def _answer(model: LanguageModel, ids: list[int]) -> Work[str]:
 
 
 def _measured(
-    model: LanguageModel, game: Game, ask_above: float, limit: float
+    model: LanguageModel, game: Game, ask_above: float, limit: float, tree: bool = True
 ) -> Work[Measurement]:
-    _check_cost(seconds := _seconds(model, game), ask_above, limit)
-    answer = yield from _answer(model, game.masked(game.whole))
+    _check_cost(seconds := _expected_seconds(model, game, tree), ask_above, limit)
+    answer = yield from _greedy_answer(model, game.masked(game.whole))
 
     def timed(progress: Progress) -> Progress:
         so_far = progress.partial and replace(progress.partial, answer=answer)
@@ -73,9 +74,11 @@ def _measured(
         return Progress(text, progress.fraction, so_far)
 
     try:
-        found = yield from reported(measure(model.network, game), timed)
+        found = yield from reported(measure(model.network, game, tree), timed)
+    except TreeFailedError:
+        raise
     except NoTreeError:
-        _check_cost(seconds := _seconds(model, game, tree=False), ask_above, limit)
+        _check_cost(seconds := _expected_seconds(model, game, tree=False), ask_above, limit)
         found = yield from reported(measure(model.network, game, tree=False), timed)
     return replace(found, answer=answer)
 
@@ -83,7 +86,10 @@ def _measured(
 def analysis_of(
     model: LanguageModel, request: FocalityRequest, ask_above: float = math.inf, limit: float = 0
 ) -> Work[Analysis]:
-    """`limit` is in seconds. By default it is the host's."""
+    """Analyse `request` on a loaded model, or find the result in the cache.
+
+    A run expected to take over `limit` seconds is refused. By default that is the host's limit.
+    """
     prompt = read_prompt(request.prompt, request.roles)
     limit = limit or settings().focality_seconds
     tokens, mask = prompt_tokens(model, prompt), mask_token(model, request.mask)
@@ -98,16 +104,25 @@ def analysis_of(
         cache_key(model.identity, game),
         lambda: _measured(model, game, ask_above, limit),
     )
-    return holding((yield from reported(work, so_far)))
+    try:
+        return holding((yield from reported(work, so_far)))
+    except TreeFailedError as error:
+        # The fault may pass, so this result, which lacks the heads, stays out of the cache.
+        logging.getLogger(__name__).warning(
+            "The fast pass failed on %s (%r), so it runs plainly and single heads are not measured.",
+            model.spec.label,
+            error.__cause__,
+        )
+    return holding((yield from reported(_measured(model, game, ask_above, limit, False), so_far)))
 
 
 def proposal_for(model: LanguageModel, request: FocalityRequest, most: int) -> Work[Proposal]:
-    """The most variables that take a comfortable time. The arithmetic itself may take longer."""
+    """Freeze words until the run takes a comfortable time. The arithmetic is frozen last."""
     limit = settings().focality_seconds
     for count in range(most, _FEWEST_PROPOSED - 1, -1):
         roles = roles_that_fit(request.prompt, count, request.roles)
         prompt = read_prompt(request.prompt, roles)
-        seconds = _seconds(model, game_for(model, prompt, request.mask))
+        seconds = _expected_seconds(model, game_for(model, prompt, request.mask))
         comfortable = min(_PROPOSED_SECONDS, limit) if "background" in prompt.roles else limit
         if seconds <= comfortable:
             return at_once(Proposal(replace(request, roles=roles), prompt, seconds))
@@ -115,6 +130,7 @@ def proposal_for(model: LanguageModel, request: FocalityRequest, most: int) -> W
 
 
 def masked_run_of(model: LanguageModel, analysis: Analysis, subset: int) -> Work[MaskedRun]:
+    """Run the prompt plainly, with only the variables of `subset` present."""
     game = Game(analysis.tokens, analysis.mask.id, len(analysis.prompt.variables))
     if not 0 <= subset <= game.whole:
         raise InputError(f"The subset is {subset}; it must be from 0 to {game.whole}.")
@@ -122,5 +138,8 @@ def masked_run_of(model: LanguageModel, analysis: Analysis, subset: int) -> Work
 
 
 def patterns_of(model: LanguageModel, analysis: Analysis, block: int) -> Work[Patterns]:
+    """One block's attention patterns on the whole prompt."""
+    if block not in range(depth := len(blocks(model.network))):
+        raise InputError(f"There is no block {block}. This model has {depth}, counted from 0.")
     ids = [token.id for token in analysis.tokens]
     return at_once(Patterns(attention_patterns(model.network, ids, block).cpu().numpy()))

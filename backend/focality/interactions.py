@@ -1,12 +1,15 @@
 """Harsanyi interactions of a game whose subsets are indexed by bit mask, and their focality."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from jaxtyping import Bool, Float
 
+from ..runtime.errors import check_choice
+
 Sign = Literal["absolute", "positive", "negative"]
+SIGNS: tuple[Sign, ...] = get_args(Sign)
 BySubset = Float[np.ndarray, "layer subset"]
 Members = Bool[np.ndarray, "group subset"]
 
@@ -27,7 +30,8 @@ def _ratio(top: np.ndarray, bottom: np.ndarray, least: float = 0) -> np.ndarray:
     return top / np.where(bottom > least, bottom, np.nan)
 
 
-def _swept(given: BySubset, sign: int) -> BySubset:
+def _subset_sums(given: BySubset, sign: int) -> BySubset:
+    """The zeta transform over subsets if `sign` is 1, and its inverse, Möbius's, if it is -1."""
     found = np.array(given, np.float64, order="C")  # The alternating sum amplifies rounding.
     for variable in range(_variable_count(given)):
         halves = found.reshape(len(found), -1, 2, 2**variable)
@@ -37,12 +41,12 @@ def _swept(given: BySubset, sign: int) -> BySubset:
 
 def interactions(values: BySubset) -> BySubset:
     """Invert v(T) = sum of I(S) over S in T, one variable at a time."""
-    return _swept(values, -1)
+    return _subset_sums(values, -1)
 
 
 def triggered(effects: BySubset) -> BySubset:
     """For each T, the sum of I(S) over S in T. By universal matching, this is v(T)."""
-    return _swept(effects, 1)
+    return _subset_sums(effects, 1)
 
 
 def type_members(roles: Sequence[str]) -> Members:
@@ -57,6 +61,7 @@ def type_members(roles: Sequence[str]) -> Members:
 
 
 def order_members(variables: int) -> Members:
+    """Which subsets have 1 variable, which have 2, and so on."""
     return np.bitwise_count(np.arange(2**variables)) == np.arange(1, variables + 1)[:, None]
 
 
@@ -80,6 +85,7 @@ def group_means(
     effects: BySubset, members: Members, sign: Sign = "absolute"
 ) -> Float[np.ndarray, "layer group"]:
     """The mean |I| in each group, or the mean of its interactions of one sign. NaN if it has none."""
+    check_choice("sign", sign, SIGNS)
     if sign == "absolute":
         return _means(np.abs(effects), members)
     kept = effects > 0 if sign == "positive" else effects < 0
@@ -99,13 +105,13 @@ def noise_focality(members: Members) -> Float[np.ndarray, " group"]:
 
 
 def shapley(effects: BySubset) -> Float[np.ndarray, "layer variable"]:
-    """Each interaction, shared equally between its variables."""
+    """Shapley values: each interaction is shared equally between its variables."""
     subsets = np.arange(effects.shape[1])
     holds = subsets[:, None] >> np.arange(_variable_count(effects)) & 1
     return effects / np.maximum(_orders(effects), 1) @ holds
 
 
 def skewness(effects: BySubset) -> Float[np.ndarray, " layer"]:
-    """About zero, over the non-empty subsets."""
+    """Skewness about zero of each layer's non-empty interactions."""
     scaled = normalised(effects)[:, 1:]
     return (scaled**3).mean(1) / (scaled**2).mean(1) ** 1.5

@@ -20,7 +20,7 @@ def _spans(model: LanguageModel, text: str, cuts: Sequence[int]) -> list[tuple[i
     return spans
 
 
-def _touched(prompt: Prompt, start: int, end: int) -> list[int]:
+def _overlapped_variables(prompt: Prompt, start: int, end: int) -> list[int]:
     return [i for i, word in enumerate(prompt.variables) if word.start < end and start < word.end]
 
 
@@ -31,13 +31,21 @@ def prompt_tokens(model: LanguageModel, prompt: Prompt) -> tuple[Token, ...]:
     that reaches into a variable, because the last token is fixed.
     """
     spans = _spans(model, prompt.text, [])
-    cuts = {prompt.variables[i].start for _, *span in spans for i in _touched(prompt, *span)[1:]}
-    if _touched(prompt, *spans[-1][1:]):
+    cuts = {
+        prompt.variables[i].start
+        for _, *span in spans
+        for i in _overlapped_variables(prompt, *span)[1:]
+    }
+    if _overlapped_variables(prompt, *spans[-1][1:]):
         cuts.add(prompt.variables[-1].end)
     decode = model.tokenizer.decode
     tokens = [Token(model.start_id, decode([model.start_id]), None)]
     for token, start, end in _spans(model, prompt.text, sorted(cuts)):
-        tokens.append(Token(token, decode([token]), next(iter(_touched(prompt, start, end)), None)))
+        tokens.append(
+            Token(
+                token, decode([token]), next(iter(_overlapped_variables(prompt, start, end)), None)
+            )
+        )
     model.check_fits(len(tokens))
     return tuple(tokens)
 

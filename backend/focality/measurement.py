@@ -1,10 +1,11 @@
 """What is kept of the forward passes: norms and distances, never states. Loads without torch."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
+from ..runtime.errors import check_choice
 from ..runtime.records import Array
 
 Metric = Literal["cosine", "centred", "mse", "euclidean"]
@@ -31,6 +32,7 @@ def values(squares: np.ndarray, metric: Metric, width: int) -> np.ndarray:
     `squares` are a state's squared distances from zero, from the whole prompt's state, and from
     the state of the prompt with every variable masked.
     """
+    check_choice("metric", metric, METRICS)
     to_zero, to_whole, to_empty = squares
     if metric in ("cosine", "centred"):
         return _cosine(to_zero if metric == "cosine" else to_empty, to_whole)
@@ -52,10 +54,12 @@ class Measurement:
     answer: str = ""
 
     def values(self, metric: Metric) -> np.ndarray:
+        """[layer, subset]: how like the whole prompt's state each masked prompt's is."""
         return values(self.squares, metric, self.width)
 
     def head_values(self, kind: HeadValue) -> np.ndarray:
-        """[block, head, subset]"""
+        """[block, head, subset]: each head's cosine with what it does on the whole prompt."""
+        check_choice("head value", kind, get_args(HeadValue))
         return 1 - self.head_gaps[int(kind == "output")].astype(float)
 
 
@@ -73,7 +77,7 @@ class MaskedRun:
         return _cosine(self.squares[0], self.squares[1])[..., 0]
 
     def value(self, measurement: Measurement, metric: Metric) -> np.ndarray:
-        """[layer], on the scale that `measurement` sets."""
+        """[layer]: this prompt's value v, on the scale that `measurement` sets."""
         squares = np.concatenate([self.squares[:, :, -1, :1], measurement.squares], axis=-1)
         return values(squares, metric, measurement.width)[:, 0]
 

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..models.catalogue import DEFAULT_MODEL, model_spec
+from ..runtime.errors import check_choice
 from ..text.prompts import clean_prompt
 from . import interactions as harsanyi
-from .interactions import TYPES, Sign
-from .measurement import HeadValue, Measurement, Metric
+from .interactions import SIGNS, TYPES, Sign
+from .measurement import METRICS, HeadValue, Measurement, Metric
 from .variables import Prompt, read_prompt, read_words
 
 
@@ -30,6 +31,8 @@ class FocalityRequest:
     """A LoRA adapter for the model, by hub name or folder."""
 
     def __post_init__(self) -> None:
+        check_choice("metric", self.metric, METRICS)
+        check_choice("sign", self.sign, SIGNS)
         object.__setattr__(self, "prompt", clean_prompt(self.prompt))
         read_words(self.prompt, self.roles)
 
@@ -65,7 +68,7 @@ class Analysis:
 
     @property
     def passes(self) -> tuple[object, ...]:
-        """What fixes the forward passes."""
+        """What fixes the forward passes: analyses that share it share their measurement."""
         return self.request.model, self.request.adapter, self.tokens, self.mask
 
     def reread(self, request: FocalityRequest) -> "Analysis | None":
@@ -84,6 +87,7 @@ class Analysis:
 
     @cached_property
     def interactions(self) -> np.ndarray:
+        """[layer, subset]: the Harsanyi interaction of each subset of the variables."""
         return harsanyi.interactions(self.values)
 
     @property
@@ -96,17 +100,17 @@ class Analysis:
 
     @property
     def members(self) -> np.ndarray:
-        """The types, and then the orders."""
+        """[group, subset]: which subsets are of each type, and then of each order."""
         return np.vstack([self.type_members, self.order_members])
 
     @property
     def by_type(self) -> np.ndarray:
-        """[layer, type], in the order of `TYPES`."""
+        """[layer, type]: the focality of each type of interaction, in the order of `TYPES`."""
         return harsanyi.focality(self.interactions, self.type_members, self.request.sign)
 
     @property
     def by_order(self) -> np.ndarray:
-        """[layer, order − 1]"""
+        """[layer, order − 1]: the focality of the interactions between that many variables."""
         return harsanyi.focality(self.interactions, self.order_members, self.request.sign)
 
     @property
@@ -116,7 +120,7 @@ class Analysis:
         return harsanyi.group_means(matched, self.type_members, self.request.sign)
 
     def by_head(self, members: np.ndarray, kind: HeadValue = "pattern") -> np.ndarray:
-        """[block, head, group]. Block b writes layer b + 1."""
+        """[block, head, group]: each head's focality. Block b writes layer b + 1."""
         values = self.measurement.head_values(kind)
         if not values.size:
             return np.empty((*values.shape[:2], len(members)))
@@ -125,17 +129,18 @@ class Analysis:
 
     @property
     def shapley(self) -> np.ndarray:
-        """[layer, variable]"""
+        """[layer, variable]: each variable's Shapley value."""
         return harsanyi.shapley(self.interactions)
 
     @property
     def shapley_by_role(self) -> dict[str, np.ndarray]:
-        """For each role in the prompt, [layer]: the mean over its variables."""
+        """For each role in the prompt, [layer]: the mean Shapley value of its variables."""
         roles, by_word = np.array(self.prompt.roles), self.shapley
         return {role: by_word[:, roles == role].mean(1) for role in sorted(set(self.prompt.roles))}
 
     @property
     def skewness(self) -> np.ndarray:
+        """[layer]: the skewness of the non-empty interactions, about zero."""
         return harsanyi.skewness(self.interactions)
 
     @property

@@ -1,20 +1,22 @@
 """Reading the residual stream of an ordinary transformers model, before its final norm."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import cycle
 from typing import Any
 
 import torch
 from jaxtyping import Float
 from torch import Tensor, nn
 
+from ..models import llama
 from ..models.precision import in_float32
 from ..runtime.errors import ModelError
-from . import llama
 from .tree import TREE_ATTENTION, Tree
 
 
 def blocks(network: Any) -> nn.ModuleList:
+    """The transformer blocks in order. Block b reads layer b and writes layer b + 1."""
     depth = network.config.get_text_config().num_hidden_layers
     for module in network.base_model.modules():
         if isinstance(module, nn.ModuleList) and len(module) == depth:
@@ -39,7 +41,10 @@ def _attending(network: Any, implementation: str) -> Iterator[None]:
 def plain_states(
     network: Any, prompts: list[list[int]], positions: slice = slice(-1, None)
 ) -> Float[Tensor, "prompt layer position width"]:
-    """Hooks read the blocks, because `hidden_states` puts only the last through the final norm."""
+    """The residual stream at every layer, from the model's own forward pass.
+
+    Hooks read the blocks, because `hidden_states` puts only the last through the final norm.
+    """
     layers, stack = [], blocks(network)
 
     def keep(given: Any) -> None:
@@ -55,13 +60,46 @@ def plain_states(
 
 @torch.inference_mode()
 def attention_patterns(network: Any, ids: list[int], block: int) -> Float[Tensor, "head to from"]:
+    """How much each token attends to each earlier one, for every head of one block."""
     with in_float32(network), _attending(network, "eager"):
         given = torch.tensor([ids], device=network.device)
         return network(given, output_attentions=True, logits_to_keep=1).attentions[block][0]
 
 
 class _Entered(Exception):
-    """Stops a forward pass at its first block, with that block's arguments."""
+    """Stops a forward pass once its blocks' arguments are known.
+
+    Transformers has no call that only prepares a block's inputs, such as its rotary table. So the
+    model's own pass is started, and left by this exception before any block has computed.
+    """
+
+
+_Call = tuple[tuple[Any, ...], dict[str, Any]]
+
+
+def _block_calls(network: Any, tree: Tree) -> dict[nn.Module, _Call]:
+    """The arguments that the model would give each block, with the embeddings first.
+
+    Where blocks are of several types, as in Gemma 3 with its two rotary tables, each is visited.
+    """
+    stack, calls = list(blocks(network)), list[_Call]()
+    layer_types = getattr(network.config.get_text_config(), "layer_types", None) or ()
+    visited = stack if len(set(layer_types)) > 1 else stack[:1]
+
+    def record(*arguments: Any, **options: Any) -> Tensor:
+        calls.append((arguments, options))
+        if len(calls) == len(visited):
+            raise _Entered
+        return arguments[0]
+
+    positions = tree.depths[None, : len(tree.ids)]
+    with in_float32(network), _attending(network, TREE_ATTENTION), ExitStack() as undo:
+        for block in visited:
+            vars(block)["forward"] = record
+            undo.callback(vars(block).pop, "forward")
+        with suppress(_Entered):
+            network.base_model(tree.ids[None], position_ids=positions, use_cache=False)
+    return dict(zip(stack, cycle(calls), strict=False))
 
 
 class TreePass:
@@ -69,34 +107,26 @@ class TreePass:
 
     @torch.inference_mode()
     def __init__(self, network: Any, tree: Tree) -> None:
-        def stop(_: nn.Module, arguments: tuple[Any, ...], options: dict[str, Any]) -> None:
-            raise _Entered(arguments, options)
-
         self.network = network
         self.tree = tree
         self._llama = llama.is_llama(network)
-        positions = tree.depths[None, : len(tree.ids)]
-        with (
-            in_float32(network),
-            _attending(network, TREE_ATTENTION),
-            blocks(network)[0].register_forward_pre_hook(stop, with_kwargs=True),
-        ):
-            try:
-                network.base_model(tree.ids[None], position_ids=positions, use_cache=False)
-            except _Entered as entered:
-                (self._resid, *self._arguments), self._options = entered.args
+        calls = _block_calls(network, tree)
+        self._resid = calls[blocks(network)[0]][0][0]
+        self._calls = {block: (given[1:], options) for block, (given, options) in calls.items()}
 
     @torch.inference_mode()
     def advance(self, block: nn.Module) -> None:
+        """Run the next block on every node."""
+        arguments, options = self._calls[block]
         if self._llama:
-            rotation = self._options["position_embeddings"]
             last = block is blocks(self.network)[-1]
-            llama.advance(block, self._resid[0], rotation, self.tree, last)
+            llama.advance(block, self._resid[0], options["position_embeddings"], self.tree, last)
             return
         with in_float32(block), _attending(self.network, TREE_ATTENTION):
-            output = block(self._resid, *self._arguments, **self._options, tree=self.tree)
+            output = block(self._resid, *arguments, **options, tree=self.tree)
         self._resid = _resid(output)
 
     @property
     def states(self) -> Float[Tensor, "prompt width"]:
+        """The residual stream at each prompt's last token."""
         return self._resid[0, self.tree.leaves]

@@ -23,8 +23,14 @@ TREE_ATTENTION = "cutaway_tree"
 _RUN = 16
 
 
+class NoTreeError(Exception):
+    """The tree does not give what a plain pass does, as with ALiBi, a recurrent layer or a hook."""
+
+
 @dataclass
 class Chunk:
+    """Some of the masked prompts, which share the nodes of their common prefixes."""
+
     subsets: list[int] = field(default_factory=list)
     paths: list[list[int]] = field(default_factory=list)
     """The nodes of each subset's prompt."""
@@ -92,7 +98,12 @@ class Tree:
         value: Float[Tensor, "node group width"],
         scale: float,
         window: int | None = None,
+        soft_cap: float | None = None,
     ) -> Float[Tensor, "node head width"]:
+        """Each node's attention over its ancestors, at most `window` tokens back.
+
+        With a `soft_cap`, as in Gemma 2, a score s becomes `soft_cap * tanh(s / soft_cap)`.
+        """
         count, sees = len(query), self.sees
         if window:
             sees = sees & (self.depths.view(-1, _RUN, 1) - self.depths[self.keys][:, None] < window)
@@ -100,6 +111,8 @@ class Tree:
         padded = F.pad(query, (0, 0, 0, 0, 0, -count % _RUN))
         queries = rearrange(padded, "(run n) (g h) w -> run g (n h) w", n=_RUN, g=key.shape[1])
         scores = (queries @ _rows(key, self.keys).permute(0, 2, 3, 1)).unflatten(2, (_RUN, -1))
+        if soft_cap:
+            scores, scale = (scores * (scale / soft_cap)).tanh(), soft_cap
         unseen = torch.where(sees, 0.0, -torch.inf)[:, None, :, None]
         weights = unseen.add(scores, alpha=scale).softmax(-1)
         mixed = weights.flatten(2, 3) @ _rows(value, self.keys).transpose(1, 2)
@@ -126,11 +139,15 @@ def _attend(
     tree: Tree,
     scaling: float | None = None,
     sliding_window: int | None = None,
+    softcap: float | None = None,
+    s_aux: Tensor | None = None,
     **__: Any,
 ) -> tuple[Float[Tensor, "1 node head width"], None]:
+    if s_aux is not None:  # Learned attention sinks, which take a share of each softmax.
+        raise NoTreeError
     query, key, value = (part[0].transpose(0, 1) for part in (query, key, value))
     scale = scaling or query.shape[-1] ** -0.5
-    return tree.attend(query, key, value, scale, sliding_window)[None], None
+    return tree.attend(query, key, value, scale, sliding_window, softcap)[None], None
 
 
 AttentionInterface.register(TREE_ATTENTION, _attend)

@@ -14,11 +14,11 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from ..runtime.errors import InputError
+from ..runtime.errors import InputError, check_choice
 from .dictionary import Dictionary
 from .grid import Edge, Maze, sorted_edge
 from .model import Change
-from .request import Method
+from .request import METHODS, Method
 from .results import Edit, LatentChange
 from .sae import Sae
 from .tokens import EDGE_TOKENS, arrow_position, semicolon_position
@@ -48,7 +48,8 @@ def _positions(maze: Maze, toggles: Sequence[Edge], method: Method) -> list[int]
 
 
 def token_edits(maze: Maze, toggles: Sequence[Edge]) -> list[Edit]:
-    """A removal's positions are those in the old prompt; an addition's, those in the new one."""
+    """Where each toggle changes the text: in the old prompt if it removes, in the new if it adds."""
+    toggles = [sorted_edge(edge) for edge in toggles]
     ends = _semicolons(maze.toggled(toggles)) | _semicolons(maze)
     return [
         Edit(edge, edge not in maze.passages, tuple(range(ends[edge] + 1))[-EDGE_TOKENS:], (), 0.0)
@@ -80,7 +81,7 @@ class Editor:
         return noise * (shift @ self.sae.decoder).norm() / (noise @ self.sae.decoder).norm()
 
     def _probe_shift(self, resid: Tensor, edge: Edge, added: bool) -> Float[Tensor, " width"]:
-        """Uses no SAE: a new edge starts from the mean semicolon."""
+        """The edit along the edge's probe, with no SAE. A new edge starts from the mean semicolon."""
         direction = torch.tensor(self.dictionary.of_edge[edge].probe)
         return torch.tensor(self.dictionary.semicolon) - resid + direction if added else -direction
 
@@ -92,6 +93,9 @@ class Editor:
         method: Method,
         strength: float = 1.0,
     ) -> tuple[Change, list[Edit]]:
+        """What to add to `resid`, the residual stream over the prompt, to toggle each edge."""
+        check_choice("method", method, [name for name in METHODS if name != "token"])
+        toggles = [sorted_edge(edge) for edge in toggles]
         change, edits = torch.zeros_like(resid), []
         for edge, position in zip(toggles, _positions(maze, toggles, method), strict=True):
             added, latents = edge not in maze.passages, []

@@ -107,7 +107,7 @@ class Maze:
 
     def is_irrelevant(self, edge: Edge) -> bool:
         """Whether no shortest path uses `edge`, once it is open."""
-        opened = self if edge in self.passages else self.toggled([edge])
+        opened = self if sorted_edge(edge) in self.passages else self.toggled([edge])
         adjacent = neighbours(opened.edges)
         out = distances(adjacent, self.origin)
         back = distances(adjacent, self.target)

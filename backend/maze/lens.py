@@ -11,6 +11,7 @@ from torch import Tensor
 from transformer_lens.model_bridge import TransformerBridge
 
 from ..models.device import best_device
+from ..models.stamps import weight_stamps
 from ..runtime.records import unreadable
 from ..runtime.startup import importing
 from .grid import GRID, Edge, Maze, cells, random_maze, sorted_edge
@@ -31,8 +32,12 @@ _CIRCUIT_MAZES = 32
 _LOOK_BACK = 9
 
 
-@lru_cache(maxsize=4)
 def _bridge(model: str) -> Any:
+    return _loaded_bridge(model, tuple(weight_stamps(model_folder(model))))
+
+
+@lru_cache(maxsize=4)
+def _loaded_bridge(model: str, _stamps: object = None) -> Any:
     folder = model_folder(model)
     try:
         with importing:
@@ -114,11 +119,15 @@ def _ov_norms(bridge: Any) -> np.ndarray:
     return moved.norm(dim=-1).unflatten(1, (GRID, GRID)).cpu().numpy()
 
 
-@lru_cache(maxsize=4)
 def circuit(model: str) -> Circuit:
+    """Where block 0's heads attend from a semicolon, and how strongly they move each cell."""
+    return _circuit(_bridge(model))
+
+
+@lru_cache(maxsize=4)
+def _circuit(bridge: Any) -> Circuit:
     rng = random.Random("circuit")
     mazes = [random_maze(rng, GRID) for _ in range(_CIRCUIT_MAZES)]
-    bridge = _bridge(model)
     first = np.stack([_run(bridge, [prompt_tokens(maze)])[1][0, 0].numpy() for maze in mazes])
     edges = range(_LOOK_BACK // EDGE_TOKENS, len(mazes[0].edges))  # Those with enough behind them.
     queries = np.array([[semicolon_position(index)] for index in edges])

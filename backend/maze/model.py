@@ -56,7 +56,10 @@ def _draft(guide: Maze, written: Sequence[str]) -> list[int]:
 
 
 class _FirstBlockDone(Exception):
-    """Carries block 0's output out of the forward pass, to skip the other blocks."""
+    """Carries block 0's output out of the forward pass.
+
+    Transformers cannot stop a pass early, and the other blocks would be most of its cost.
+    """
 
 
 class MazeModel:
@@ -142,7 +145,7 @@ class MazeModel:
     def decode(
         self, mazes: Sequence[Maze], changes: Sequence[Change] | None = None
     ) -> list[Decoded]:
-        """Greedy over the whole vocabulary, with no help from the true maze."""
+        """Each maze's path, decoded greedily over the whole vocabulary with no help from the maze."""
         found: dict[int, Decoded] = {}
         for batch in _batches(mazes):
             change = torch.stack([changes[index] for index in batch]) if changes else None

@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from ..runtime.errors import InputError
+from ..runtime.errors import InputError, check_choice
 from ..runtime.paths import ASSETS
 from .exchange import as_tokens, edge_name, read_edge, read_maze
-from .grid import Cell, Edge, Maze, lattice, random_maze
+from .grid import Cell, Edge, Maze, lattice, random_maze, sorted_edge
 
 MODELS = ("terry", "stan")
 STRONGEST = 3.0
@@ -45,6 +45,7 @@ class MazeRequest:
     """Scales what an edit adds to the residual stream."""
 
     def __post_init__(self) -> None:
+        check_choice("method", self.method, METHODS)
         maze = read_maze(self.maze)
         object.__setattr__(self, "maze", as_tokens(maze))
         for verb in ("add", "remove"):
@@ -70,18 +71,19 @@ class MazeRequest:
         return self.original.toggled(self.toggles)
 
     def toggling(self, edge: Edge) -> "MazeRequest":
-        """Make the edit at `edge`, or take it back."""
+        """Make the edit at `edge`, whose ends may come in either order, or take it back."""
         name = edge_name(edge)
 
         def flipped(names: tuple[str, ...]) -> tuple[str, ...]:
             return tuple(n for n in names if n != name) if name in names else (*names, name)
 
-        if edge in self.original.passages:
+        if sorted_edge(edge) in self.original.passages:
             return replace(self, remove=flipped(self.remove))
         return replace(self, add=flipped(self.add))
 
     def moving(self, end: str, cell: Cell) -> "MazeRequest":
         """Put the "origin" or the "target" on `cell`. Put on each other, they swap."""
+        check_choice("end", end, ("origin", "target"))
         maze = self.original
         origin, target = (cell, maze.target) if end == "origin" else (maze.origin, cell)
         if origin == target:

@@ -24,18 +24,20 @@ class Solver:
     model: MazeModel
     editor: Editor
     identity: str
-    """Of the weights as they were loaded, so it can key a cache."""
+    """A fingerprint of the files as they were loaded, so it can key a cache."""
 
 
 @lru_cache(maxsize=4)
-def _load(folder: Path) -> Solver:
+def _load(folder: Path, identity: str) -> Solver:
     model = MazeModel.load(folder, best_device())
     editor = Editor(Sae.load(folder), load_dictionary(str(folder)))
-    return Solver(model, editor, cache_key(weight_stamps(folder)))
+    return Solver(model, editor, identity)
 
 
 def load_solver(model: str) -> Solver:
-    return _load(model_folder(model).absolute())
+    """A maze model with its SAE. It is loaded once, and again whenever its files change."""
+    folder = model_folder(model).absolute()
+    return _load(folder, cache_key(weight_stamps(folder)))
 
 
 def solve_request(request: MazeRequest) -> Solution:

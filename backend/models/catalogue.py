@@ -1,5 +1,6 @@
 """The language models on offer, and which of them fit this host."""
 
+import re
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from pathlib import Path
 import psutil
 
 from ..runtime.settings import settings
+from .stamps import weight_stamps
 from .wrapped import is_wrapped
 
 APP_BYTES = 1.4e9
@@ -32,6 +34,11 @@ class ModelSpec:
     """Zero where it is not known before the download."""
 
     @property
+    def pinned(self) -> bool:
+        """Whether the revision is a commit, whose files can never change."""
+        return bool(re.fullmatch("[0-9a-f]{40}", self.revision or ""))
+
+    @property
     def label(self) -> str:
         return " + ".join(Path(part).name for part in (self.name, self.adapter) if part)
 
@@ -43,11 +50,6 @@ class ModelSpec:
         stamps = [weight_stamps(Path(part)) for part in (self.name, self.adapter) if part]
         chosen = () if settings().precision == "auto" else (settings().precision,)
         return ascii((self.name, self.revision, self.adapter, stamps, *chosen))
-
-
-def weight_stamps(folder: Path) -> list[tuple[str, int]]:
-    paths = sorted(folder.glob("*.safetensors"))
-    return [(str(path.resolve()), path.stat().st_mtime_ns) for path in paths]
 
 
 def _pinned(name: str, revision: str, parameters: float, download_bytes: float) -> ModelSpec:
@@ -75,6 +77,11 @@ def model_spec(name: str, adapter: str = "") -> ModelSpec:
         s for s in (*BUILT_IN, LORA_MODEL) if name.lower() in (s.name.lower(), s.label.lower())
     )
     return replace(next(known, ModelSpec(name)), adapter=adapter)
+
+
+def located(name: str) -> str:
+    """A model's or an adapter's name as a process in another working folder must be given it."""
+    return str(Path(name).absolute()) if name and Path(name).is_dir() else name
 
 
 def weight_budget() -> float:

@@ -11,7 +11,8 @@ from tqdm import tqdm
 
 from ..runtime.errors import ModelError
 from ..runtime.work import Progress, Work
-from .catalogue import ModelSpec
+from .catalogue import ModelSpec, model_spec
+from .wrapped import is_wrapped
 
 _FILES = [
     *("config.json", "generation_config.json", "special_tokens_map.json", "added_tokens.json"),
@@ -69,3 +70,11 @@ def model_folder(spec: ModelSpec, needed: Sequence[str] = MODEL_FILES) -> Work[P
             "network connection and the free disk space, then try again. A private model needs "
             "HF_TOKEN; a model on this machine can be named by its folder."
         ) from error
+
+
+def fetch_unpinned(spec: ModelSpec) -> Work[None]:
+    """Download what `spec.identity` needs: a hub name with no commit means whichever one arrives."""
+    if not spec.pinned and not is_wrapped(spec.name):
+        yield from model_folder(spec)
+    if spec.adapter:
+        yield from model_folder(model_spec(spec.adapter), ADAPTER_FILES)

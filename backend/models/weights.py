@@ -8,15 +8,19 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import nn
 
+from ..runtime.paths import unwritable
 from ..runtime.records import unreadable
 
 
 @contextmanager
 def written_whole(path: Path) -> Iterator[Path]:
     """Gives a place to write, which then becomes `path`. An interruption leaves no half checkpoint."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    yield path.with_suffix(".part")
-    path.with_suffix(".part").replace(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield path.with_suffix(".part")
+        path.with_suffix(".part").replace(path)
+    except (OSError, SafetensorError) as error:
+        raise unwritable(path, error) from error
 
 
 def save_weights(module: nn.Module, path: Path) -> None:

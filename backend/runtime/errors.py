@@ -1,5 +1,7 @@
 """Failures that a person can act on. Each message says what happened and what to do."""
 
+from collections.abc import Collection
+
 
 class CutawayError(Exception):
     """Pages and commands show the message of any subclass, with no traceback."""
@@ -19,3 +21,11 @@ class BusyError(CutawayError):
 
 class CostlyError(CutawayError):
     """A run is allowed, but long enough that the person should agree to it first."""
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    """Refuse a `value` that is not one of `choices`, and list them."""
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(
+            f"There is no {name} {repr(value)[:40]}. Choose one of: {', '.join(choices)}."
+        )

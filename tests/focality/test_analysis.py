@@ -12,14 +12,15 @@ from backend.focality import (
     analyse,
     analysis,
     attend,
-    measuring,
+    masked_passes,
     propose,
     run_masked,
     states,
     tree,
 )
-from backend.focality.interactions import interactions
+from backend.focality.interactions import focality, interactions
 from backend.focality.masking import Game, game_for, prompt_tokens
+from backend.focality.measurement import Measurement
 from backend.focality.variables import read_prompt
 from backend.runtime.errors import CostlyError, InputError, ModelError
 from backend.runtime.work import finish
@@ -85,6 +86,8 @@ def test_the_answer_is_the_first_line_of_the_greedy_continuation(smol):
 
 SMALL = "What is 12 divided by 30 now? "
 YARN = {"rope_type": "yarn", "factor": 4.0, "rope_theta": 100.0}
+MEASURED = Measurement(np.ones((3, 1, 2)), np.ones((2, 1, 1, 2)), 1, "cpu")
+TWO_TABLES = {"layer_types": ["sliding_attention", "full_attention"], "sliding_window": 4}
 MIXED_WINDOWS = {"use_sliding_window": True, "sliding_window": 4, "max_window_layers": 1}
 
 
@@ -100,13 +103,15 @@ MIXED_WINDOWS = {"use_sliding_window": True, "sliding_window": 4, "max_window_la
         ("qwen2", MIXED_WINDOWS),
         ("qwen3", {}),
         ("mistral", {"sliding_window": 4}),
+        ("gemma2", {"attn_logit_softcapping": 0.1, "head_dim": 8}),
+        ("gemma3_text", {"head_dim": 8, "query_pre_attn_scalar": 8, **TWO_TABLES}),
     ],
 )
 def test_small_chunks_and_sweeps_match_the_reference_in_layers_and_heads(
     tiny, monkeypatch, architecture, options
 ):
-    monkeypatch.setattr(measuring, "CHUNK_NODES", 60)
-    monkeypatch.setattr(measuring, "_HELD_BYTES", 20_000)
+    monkeypatch.setattr(masked_passes, "CHUNK_NODES", 60)
+    monkeypatch.setattr(masked_passes, "_HELD_BYTES", 20_000)
     folder = tiny(architecture, **options)
     result = finish(analyse(FocalityRequest(SMALL, folder)))
     network = AutoModelForCausalLM.from_pretrained(folder, attn_implementation="eager")
@@ -132,7 +137,7 @@ def test_no_weight_of_a_llama_is_passed_over(smol, tiny, extra):
         if weight.ndim == 1:  # These start as zeros or ones, which would hide a fault.
             weight.normal_(1, 0.5)
     game = game_for(smol, read_prompt(SMALL))
-    by_tree, plainly = (finish(measuring.measure(network, game, way)) for way in (True, False))
+    by_tree, plainly = (finish(masked_passes.measure(network, game, way)) for way in (True, False))
     assert by_tree.values("cosine") == pytest.approx(plainly.values("cosine"), abs=1e-5)
 
 
@@ -151,18 +156,41 @@ def test_a_heads_output_is_what_enters_the_output_projection(tiny):
     )
 
 
-@pytest.mark.parametrize(
-    ("architecture", "options"),
-    [("bloom", {}), ("gemma2", {"attn_logit_softcapping": 0.1, "head_dim": 8})],
-)
-def test_a_model_that_cannot_take_the_tree_runs_plainly_and_has_no_heads(
-    tiny, architecture, options
-):
-    folder = tiny(architecture, **options)
+def test_a_model_that_cannot_take_the_tree_runs_plainly_and_has_no_heads(tiny, caplog):
+    folder = tiny("bloom")
     result = finish(analyse(FocalityRequest(SMALL, folder)))
-    network = AutoModelForCausalLM.from_pretrained(folder)
-    assert_matches_reference(network, result)
-    assert architecture != "bloom" or result.to_json()["by_head"]["operand"] == [[], []]
+    assert_matches_reference(AutoModelForCausalLM.from_pretrained(folder), result)
+    assert result.to_json()["by_head"]["operand"] == [[], []]
+    assert "failed" not in caplog.text
+
+
+def test_an_error_in_the_tree_is_told_and_its_result_is_not_cached(tiny, monkeypatch, caplog):
+    def broken(*_, **__):
+        raise ValueError("a passing fault")
+
+    request = FocalityRequest(SMALL, tiny("gpt2"))
+    with monkeypatch.context() as patched:
+        patched.setattr(tree.Tree, "attend", broken)
+        assert finish(analyse(request)).measurement.head_gaps.size == 0
+        assert "a passing fault" in caplog.text
+        with pytest.raises(ValueError, match="a passing fault"):
+            finish(analyse(FocalityRequest(SMALL, tiny(name="llama"))))
+    assert finish(analyse(request)).measurement.head_gaps.shape == (2, 2, 4, 64)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: FocalityRequest(SMALL, metric="cosin"), "no metric 'cosin'.*cosine, centred"),
+        (lambda: FocalityRequest(SMALL, sign="both"), "no sign 'both'.*absolute"),
+        (lambda: MEASURED.values("cosin"), "no metric"),
+        (lambda: MEASURED.head_values("outputs"), "no head value"),
+        (lambda: focality(np.ones((1, 2)), np.ones((1, 2), bool), "abs"), "no sign"),
+    ],
+)
+def test_a_misspelt_choice_is_refused_with_the_right_ones(call, message):
+    with pytest.raises(InputError, match=message):
+        call()
 
 
 def test_a_model_with_weights_missing_is_refused(tiny):
@@ -195,17 +223,17 @@ def test_a_lora_adapter_matches_the_reference_and_a_foreign_one_is_refused(tiny,
 def test_sixteen_bit_weights_still_compute_in_float32(smol, tiny, architecture):
     network = AutoModelForCausalLM.from_pretrained(tiny(architecture), dtype=torch.bfloat16)
     game = game_for(smol, read_prompt(SMALL))
-    halved = finish(measuring.measure(network, game)).values("cosine")
+    halved = finish(masked_passes.measure(network, game)).values("cosine")
     assert {weight.dtype for weight in network.parameters()} == {torch.bfloat16}
     assert halved == pytest.approx(
-        finish(measuring.measure(network.float(), game)).values("cosine"), abs=1e-6
+        finish(masked_passes.measure(network.float(), game)).values("cosine"), abs=1e-6
     )
 
 
 def test_chunks_halve_until_they_fit_the_memory(smol, tiny, monkeypatch):
     network = AutoModelForCausalLM.from_pretrained(tiny())
     game = game_for(smol, read_prompt(SMALL))
-    expected = finish(measuring.measure(network, game))
+    expected = finish(masked_passes.measure(network, game))
     advance = states.TreePass.advance
     room = 100
 
@@ -215,12 +243,12 @@ def test_chunks_halve_until_they_fit_the_memory(smol, tiny, monkeypatch):
         advance(run, block)
 
     monkeypatch.setattr(states.TreePass, "advance", cramped)
-    assert finish(measuring.measure(network, game)).values("cosine") == pytest.approx(
+    assert finish(masked_passes.measure(network, game)).values("cosine") == pytest.approx(
         expected.values("cosine"), abs=1e-5
     )
     room = 0
     with pytest.raises(ModelError, match="too little free memory"):
-        finish(measuring.measure(network, game))
+        finish(masked_passes.measure(network, game))
 
 
 def test_the_heatmap_fills_in_a_layer_at_a_time(tiny):

@@ -17,6 +17,7 @@ from backend.focality.interactions import triggered
 from backend.focality.study import run
 from backend.focality.study.cases import ONE, TWO, swept_cases
 from backend.focality.study.claims import CLAIMS
+from backend.focality.study.figures import claims_table
 from backend.focality.study.findings import FOLDER, NOISE, load_findings, load_lora
 from backend.focality.study.lora import LoraRecipe, study_lora
 from backend.focality.study.summary import as_noise, shuffle_test
@@ -141,3 +142,10 @@ def test_the_stored_study_is_whole_and_agrees_with_its_table():
             sweep.focality[0, 1:, 1], abs=1e-3
         )
     assert len(load_lora().checkpoints) == 11
+
+
+def test_the_claims_table_needs_no_noise_row():
+    whole = load_findings()
+    without = replace(whole, sweeps=tuple(s for s in whole.sweeps if s.model != NOISE))
+    expected = [row | {"Noise alone gives it": "not measured"} for row in claims_table(whole)]
+    assert claims_table(without) == expected

@@ -9,6 +9,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from backend.maze import MazeRequest, ablate, attend, solve, trace_circuit
 from backend.maze.dictionary import load_dictionary
+from backend.maze.edits import token_edits
 from backend.maze.exchange import as_tokens, read_maze
 from backend.maze.grid import lattice, random_maze
 from backend.maze.lens import decode_with_hooks
@@ -18,7 +19,7 @@ from backend.maze.study.cases import decisive_case
 from backend.maze.study.run import decode_edited, study_mazes
 from backend.maze.study.scores import load_study
 from backend.maze.tokens import VOCABULARY
-from backend.runtime.errors import ModelError
+from backend.runtime.errors import InputError, ModelError
 from backend.runtime.work import finish
 from backend.studies.tasks import Runner
 
@@ -129,11 +130,43 @@ def test_ov_magnitudes_match_the_raw_weights(model):
 
 def test_ablating_a_head_breaks_things_and_leaves_no_hook_behind():
     request = edited_request("terry")
-    before = finish(solve(request))
+    model = load_solver("terry").model
+    (before,) = model.resid([request.original])
     found = finish(ablate(request, 0))
     assert found.solved_ablated < found.solved_intact
     assert min(found.recognised.values()) < 0.5
-    assert finish(solve(request)).after == before.after
+    assert torch.equal(model.resid([request.original])[0], before)
+
+
+@pytest.mark.parametrize("add", [True, False])
+def test_an_edge_written_backwards_is_the_same_edge(add):
+    request = edited_request("terry", add)
+    maze, (edge,) = request.original, request.toggles
+    backwards, solver = edge[::-1], load_solver("terry")
+    assert request.toggling(backwards).toggles == []
+    assert request.toggling(edge).toggling(backwards) == request
+    assert not maze.is_irrelevant(backwards)
+    assert token_edits(maze, [backwards]) == token_edits(maze, [edge])
+    (resid,) = solver.model.resid([maze])
+    edits = [solver.editor.change(maze, resid, [e], "features")[1] for e in (edge, backwards)]
+    assert edits[0] == edits[1]
+
+
+def test_a_misspelt_method_or_end_is_refused():
+    with pytest.raises(InputError, match=r"no method 'feature'.*features, token"):
+        edited_request("terry", method="feature")
+    with pytest.raises(InputError, match="no end 'start'"):
+        edited_request("terry").moving("start", (0, 0))
+
+
+def test_a_folder_whose_files_change_is_read_again(tmp_path):
+    folder = shutil.copytree(model_folder("terry"), tmp_path / "mine")
+    request = edited_request(str(folder))
+    before = finish(solve(request))
+    shutil.copytree(model_folder("stan"), folder, dirs_exist_ok=True)
+    assert (
+        finish(solve(request)).edits == finish(solve(edited_request("stan"))).edits != before.edits
+    )
 
 
 @pytest.mark.parametrize("name", ["model.safetensors", "sae.safetensors", "dictionary.json"])

@@ -1,7 +1,10 @@
 import random
+from dataclasses import replace
 from itertools import islice
 
+import pytest
 import torch
+from safetensors.torch import load_file, save_file
 
 from backend.maze import MazeRequest, solve
 from backend.maze.request import seeded_maze
@@ -10,6 +13,7 @@ from backend.maze.training.export import standard_model
 from backend.maze.training.loop import Recipe, Trainer
 from backend.maze.training.network import Network, Shape
 from backend.maze.training.run import SaeRecipe, train_maze
+from backend.runtime.errors import InputError, ModelError
 from backend.runtime.work import finish
 
 CPU = torch.device("cpu")
@@ -47,3 +51,28 @@ def test_a_freshly_trained_folder_can_be_edited(tmp_path):
     request = MazeRequest(seeded_maze(0, 4, 0), str(folder)).toggling(((0, 0), (0, 1)))
     assert len(finish(solve(request)).edits) == 1
     assert "Aids in training" in (folder / "README.md").read_text("utf-8")
+
+
+def test_a_checkpoint_of_another_format_or_a_damaged_one_is_refused(tmp_path):
+    trainer, path = Trainer(SMALL, CPU), tmp_path / "checkpoint"
+    trainer.save(path)
+    save_file(load_file(path) | {"format": torch.tensor(2)}, tmp_path / "newer")
+    with pytest.raises(ModelError, match="is in format 2"):
+        next(trainer.run(tmp_path / "newer"))
+    path.write_bytes(b"cut short")
+    with pytest.raises(ModelError, match="cannot be read"):
+        next(trainer.run(path))
+
+
+def test_training_does_not_start_without_a_place_for_its_checkpoints(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match="cannot be written"):
+        next(Trainer(SMALL, CPU).run(tmp_path / "file" / "checkpoint"))
+
+
+def test_a_recipes_released_names_still_work():
+    recipe = replace(Recipe(SMALL.shape, 100, matrix_rate=0.5), other_rate=0.25)
+    assert (
+        (recipe.muon_lr, recipe.adamw_lr) == (recipe.matrix_rate, recipe.other_rate) == (0.5, 0.25)
+    )
+    assert recipe.rate_share(75) == 0.5

@@ -51,7 +51,7 @@ def test_no_two_kinds_of_model_can_load_at_once(tiny, monkeypatch):
     for load in (
         lambda: finish(ModelStore().run(folder, reference)),
         lambda: MazeModel.load(model_folder("terry"), best_device()),
-        lambda: lens._bridge.__wrapped__("terry"),
+        lambda: lens._loaded_bridge.__wrapped__("terry"),
     ):
         locked.clear()
         load()

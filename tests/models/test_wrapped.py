@@ -8,7 +8,7 @@ from peft import LoraConfig, PromptTuningConfig, get_peft_model
 from torch import nn
 
 from backend.focality import FocalityRequest, analyse, attend
-from backend.focality.llama import is_llama
+from backend.models.llama import is_llama
 from backend.models.stock import is_stock
 from backend.models.wrapped import wrap
 from backend.runtime.errors import InputError, ModelError

@@ -86,7 +86,8 @@ def accuracy(findings: Findings) -> go.Figure:
 
 
 def _is_about(claim: Claim, sweep: Sweep, findings: Findings) -> bool:
-    one = next(s for s in findings.sweeps if (s.model, s.kind) == (sweep.model, ONE))
+    """A model's strength is its accuracy on one-operator prompts, or on these if it had none."""
+    one = next((s for s in findings.sweeps if (s.model, s.kind) == (sweep.model, ONE)), sweep)
     strength = "strong" if one.accuracy.rate >= STRONG else "weak"
     return sweep.model != NOISE and claim.about in ("all", strength)
 
@@ -109,7 +110,10 @@ def claims_table(findings: Findings) -> list[dict[str, str]]:
             "About": f"{claim.about} models",
             "Here": _overall(about),
         }
-        row["Noise alone gives it"] = "yes" if signs.pop(NOISE) > 0 else "no"
+        noise = signs.pop(NOISE, None)
+        row["Noise alone gives it"] = (
+            "not measured" if noise is None else "yes" if noise > 0 else "no"
+        )
         rows.append(row | {_short(model): _VERDICTS[sign] for model, sign in signs.items()})
     return rows
 

@@ -19,11 +19,14 @@ from peft import LoraConfig, PeftModel, get_peft_model
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from ...models.catalogue import model_spec
+from ...models.catalogue import located, model_spec
+from ...models.download import fetch_unpinned
 from ...models.store import LanguageModel, language_models
 from ...models.weights import written_whole
 from ...runtime.cache import cache_key
+from ...runtime.paths import check_writable
 from ...runtime.records import write_record
+from ...runtime.versions import code_version
 from ...runtime.work import Progress, Work, at_once
 from ...studies.intervals import Mean, Proportion
 from ...studies.tables import write_table
@@ -46,13 +49,14 @@ class LoraRecipe:
     rank: int = 8
     alpha: int = 32
     rate: float = 1e-3
+    """The peak learning rate."""
     tested: int = 192
     """Prompts of each kind that accuracy is measured on, and training never sees."""
     seed: int = 0
 
 
 @dataclass(frozen=True)
-class _Marks:
+class _Scores:
     right: tuple[bool, ...]
 
 
@@ -70,20 +74,20 @@ def _answer_logits(
     return network.get_output_embeddings()(hidden), ids[rows, positions], counts
 
 
-def _marks(name: str, adapter: str, cases: Sequence[Case]) -> Work[_Marks]:
+def _scores(name: str, adapter: str, cases: Sequence[Case]) -> Work[_Scores]:
     @torch.inference_mode()
-    def mark(model: LanguageModel) -> Work[_Marks]:
+    def score(model: LanguageModel) -> Work[_Scores]:
         logits, wanted, counts = _answer_logits(model, model.network, cases)
         # Greedy decoding would write each answer's tokens, and then no further digit.
         said = logits.argmax(-1)
         ends = [not model.tokenizer.decode(row[-1:])[:1].isdigit() for row in said.split(counts)]
         hits = zip((said == wanted).split(counts), ends, strict=True)
-        return at_once(_Marks(tuple(ended and bool(hit[:-1].all()) for hit, ended in hits)))
+        return at_once(_Scores(tuple(ended and bool(hit[:-1].all()) for hit, ended in hits)))
 
-    return language_models.run(name, mark, adapter)
+    return language_models.run(name, score, adapter)
 
 
-def _stretch(
+def _train_to_checkpoint(
     model: LanguageModel,
     recipe: LoraRecipe,
     kind: str,
@@ -116,8 +120,13 @@ def _stretch(
         adapted.save_pretrained(str(unfinished), save_embedding_layers=False)
 
 
-def _adapters(name: str, recipe: LoraRecipe, unseen: set[str], folder: Path) -> Work[list[str]]:
-    folder = folder / cache_key(model_spec(name).identity, recipe, sorted(unseen))[:12]
+def _trained_adapters(
+    name: str, recipe: LoraRecipe, unseen: set[str], folder: Path
+) -> Work[list[str]]:
+    check_writable(folder)
+    yield from fetch_unpinned(spec := model_spec(name))
+    code = code_version(_train_to_checkpoint)
+    folder = folder / cache_key(spec.identity, code, recipe, sorted(unseen))[:12]
     trained: list[Path] = []
     for kind in (ONE, TWO):
         for index in range(CHECKPOINTS):
@@ -125,7 +134,12 @@ def _adapters(name: str, recipe: LoraRecipe, unseen: set[str], folder: Path) -> 
             if not end.exists():
                 start = trained[-1] if trained else None
                 work = partial(
-                    _stretch, recipe=recipe, kind=kind, unseen=unseen, start=start, end=end
+                    _train_to_checkpoint,
+                    recipe=recipe,
+                    kind=kind,
+                    unseen=unseen,
+                    start=start,
+                    end=end,
                 )
                 yield from language_models.run(name, work)
             trained.append(end)
@@ -149,19 +163,27 @@ def study_lora(
     name: str, recipe: LoraRecipe, each: int, runner: Runner, out: Path
 ) -> Work[LoraFindings]:
     """Writes `lora.csv.gz` and `lora.json` into `out`. Focality is measured on `each` prompts a kind."""
+    check_writable(out)
     tested = swept_cases(recipe.tested, recipe.seed)
     cases = swept_cases(each, recipe.seed)
     unseen = {case.prompt for case in (*tested, *cases)}
-    adapters = ["", *(yield from _adapters(name, recipe, unseen, runner.checkpoints / "lora"))]
+    adapters = [
+        "",
+        *(yield from _trained_adapters(name, recipe, unseen, runner.checkpoints / "lora")),
+    ]
     specs, right = [model_spec(name, adapter) for adapter in adapters], {}
     for kind in (ONE, TWO):
         asked = list(dict.fromkeys(case for case in tested if case.kind == kind))
         tasks = [
-            Task(s.label, (s.identity, asked), partial(_marks, name, s.adapter, asked))
+            Task(
+                s.label,
+                (s.identity, asked),
+                partial(_scores, located(name), located(s.adapter), asked),
+            )
             for s in specs
         ]
         right[kind] = np.array(
-            [marks.right for marks in (yield from runner.results(_Marks, tasks))], int
+            [scores.right for scores in (yield from runner.results(_Scores, tasks))], int
         )
     results = yield from analysed([(name, adapter) for adapter in adapters], cases, runner)
     focus = {

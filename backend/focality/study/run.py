@@ -7,9 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ...models.catalogue import model_spec
+from ...models.catalogue import located, model_spec
+from ...models.download import fetch_unpinned
 from ...models.store import LanguageModel, language_models
 from ...runtime.errors import InputError
+from ...runtime.paths import check_writable
 from ...runtime.records import write_record
 from ...runtime.work import Progress, Work
 from ...studies.tables import write_table
@@ -22,6 +24,7 @@ from .summary import Result, as_noise, sweep, tidy_table
 
 
 def prompt_for(model: LanguageModel, case: Case) -> str:
+    """The case's prompt, ending in a space if the model writes its numbers without one."""
     joins_space = len(model.tokenize(" 2").input_ids) == 1
     return case.prompt if case.verbatim or joins_space else case.prompt + " "
 
@@ -40,13 +43,16 @@ def _analysis(name: str, adapter: str, case: Case) -> Work[Analysis]:
 def analysed(
     models: Sequence[tuple[str, str]], cases: Sequence[Case], runner: Runner
 ) -> Work[list[list[Result]]]:
-    """[model][case]. Each of `models` is a name and an adapter."""
+    """[model][case]: every case's analysis on every model, each given as a name and an adapter."""
     specs = [model_spec(*model) for model in models]
-    tasks = [
-        Task(spec.label, (spec.identity, case), partial(_analysis, spec.name, spec.adapter, case))
-        for spec in specs
-        for case in cases
-    ]
+    tasks = []
+    for spec in specs:
+        yield from fetch_unpinned(spec)
+        identity, work = (
+            spec.identity,
+            partial(_analysis, located(spec.name), located(spec.adapter)),
+        )
+        tasks += [Task(spec.label, (identity, case), partial(work, case)) for case in cases]
     analyses = iter((yield from runner.results(Analysis, tasks)))
     return [[(case, next(analyses)) for case in cases] for _ in specs]
 
@@ -59,12 +65,13 @@ def by_kind(results: Sequence[Result]) -> dict[str, list[Result]]:
 def study_focality(
     models: Sequence[tuple[str, str]], cases: Sequence[Case], runner: Runner, out: Path
 ) -> Work[Findings]:
-    """Writes `table.csv.gz` and `findings.json` into `out`."""
+    """Test the paper's claims on each model. Writes `table.csv.gz` and `findings.json` into `out`."""
     labels = [model_spec(*model).label for model in models]
     if repeated := [label for label in labels if labels.count(label) > 1]:
         raise InputError(
             f"Two models would both be called {repeated[0]}. Rename a folder, or study them apart."
         )
+    check_writable(out)
     results = yield from analysed(models, cases, runner)
     yield Progress("Summing up")
     write_table(tidy_table([result for found in results for result in found]), out / "table.csv.gz")

@@ -49,7 +49,7 @@ def shuffle_test(analyses: Sequence[Analysis], rng: np.random.Generator) -> dict
 
 
 def sweep(model: str, results: Sequence[Result]) -> Sweep:
-    """`results` are of one kind."""
+    """Sum up one model's `results`, which are all of one kind of prompt."""
     kind, analyses = results[0][0].kind, [analysis for _, analysis in results]
     marks = [case.answered_by(analysis.measurement.answer) for case, analysis in results]
     return Sweep(

@@ -11,12 +11,12 @@ from functools import lru_cache, partial
 from itertools import product
 from typing import cast
 
-from ...models.catalogue import weight_stamps
+from ...models.catalogue import located, weight_stamps
 from ...runtime.work import Work, at_once
 from ...studies.intervals import Proportion
 from ...studies.tasks import Runner, Task
 from ..grid import GRID, random_maze
-from ..request import Method, model_folder
+from ..request import MODELS, Method, model_folder
 from ..results import Decoded
 from ..solver import Solver, load_solver
 from ..training.batches import LONGEST_LIST, LOOPS
@@ -34,11 +34,11 @@ class _Trial:
     methods: tuple[str, ...] = ("features", "token")
 
 
-def _plain(size: int, loops: Sequence[int], rng: random.Random) -> Case:
+def _unedited_case(size: int, loops: Sequence[int], rng: random.Random) -> Case:
     return Case(random_maze(rng, size, rng.choice(loops)))
 
 
-def _harmless(add: bool, rng: random.Random) -> Case:
+def _harmless_case(add: bool, rng: random.Random) -> Case:
     while True:
         case = irrelevant_case(rng, random_maze(rng, GRID, loops=0 if add else 1), add)
         if case.toggles:
@@ -47,9 +47,12 @@ def _harmless(add: bool, rng: random.Random) -> Case:
 
 def _trials() -> Iterator[_Trial]:
     for size in (5, GRID):
-        yield _Trial("solving", f"{size}×{size}", partial(_plain, size, [0]), ("none",))
+        yield _Trial("solving", f"{size}×{size}", partial(_unedited_case, size, [0]), ("none",))
         yield _Trial(
-            "solving", f"{size}×{size}, 1 to 3 loops", partial(_plain, size, [1, 2, 3]), ("none",)
+            "solving",
+            f"{size}×{size}, 1 to 3 loops",
+            partial(_unedited_case, size, [1, 2, 3]),
+            ("none",),
         )
     baselines = ("token", "overlay", "probe", "random", "irrelevant", "none")
     for verb, add in (("add", True), ("remove", False)):
@@ -59,7 +62,7 @@ def _trials() -> Iterator[_Trial]:
             "one edit", verb, partial(decisive_case, add=add, loops=int(not add), edits=1), methods
         )
         yield _Trial("equal length", verb, partial(decisive_case, add=add, loops=1, edits=1))
-        yield _Trial("irrelevant", verb, partial(_harmless, add))
+        yield _Trial("irrelevant", verb, partial(_harmless_case, add))
         for edits in (1, 2, 3):
             draw = partial(decisive_case, add=add, loops=0 if add else edits, edits=edits)
             yield _Trial("several edits", f"{verb} {edits}", draw)
@@ -100,7 +103,7 @@ def _cases(trial: int, count: int, seed: int) -> list[Case]:
     return [draw(rng) for _ in range(count)]
 
 
-def _measured(model: str, method: str, trial: int, count: int, seed: int) -> Work[Proportion]:
+def _success_rate(model: str, method: str, trial: int, count: int, seed: int) -> Work[Proportion]:
     unchanged = list(_trials())[trial].experiment == "irrelevant"
     successes = _successes(load_solver(model), _cases(trial, count, seed), method, unchanged)
     return at_once(Proportion.of(successes))
@@ -114,7 +117,14 @@ def study_mazes(models: Sequence[str], count: int, seed: int, runner: Runner) ->
         for model, method in product(models, trial.methods):
             names.append((trial.experiment, model, trial.condition, method))
             determinants = weight_stamps(model_folder(model)), method, drawing, count, seed
-            work = partial(_measured, model, method, index, count, seed)
+            work = partial(
+                _success_rate,
+                model if model.lower() in MODELS else located(model),
+                method,
+                index,
+                count,
+                seed,
+            )
             tasks.append(
                 Task(f"{model}: {trial.experiment}, {trial.condition}", determinants, work)
             )

@@ -40,7 +40,7 @@ def _as_splits(tree: Any, node: int = 0) -> Split | bool:
     return silent if silent == firing else Split(int(tree.feature[node]), silent, firing)
 
 
-def _levels(latents: np.ndarray, chosen: np.ndarray) -> dict[int, float]:
+def _mean_activations(latents: np.ndarray, chosen: np.ndarray) -> dict[int, float]:
     return {int(i): round(float(latents[:, i].mean()), 3) for i in np.flatnonzero(chosen)}
 
 
@@ -74,7 +74,9 @@ def _edge_features(
         accuracy = float(balanced_accuracy_score(truth, recognises(tree, unseen)))
         found = latents[recognises(tree, latents) & (edges == index)]
         own = ((found > 0).sum(0) > _COMPANION_ABOVE * len(found)) & ~shared
-        features.append(EdgeFeature(edge, tree, accuracy, _levels(found, own), probes[index]))
+        features.append(
+            EdgeFeature(edge, tree, accuracy, _mean_activations(found, own), probes[index])
+        )
     return features
 
 
@@ -97,7 +99,7 @@ def _totals(
     return total, total / np.maximum(member.sum(0), 1)
 
 
-def _named(names: Any, values: np.ndarray, above: float) -> dict[str, float]:
+def _largest_by_name(names: Any, values: np.ndarray, above: float) -> dict[str, float]:
     pairs = sorted(zip(names, values.tolist(), strict=False), key=lambda pair: -pair[1])
     return {name: round(value, 2) for name, value in pairs if value > above}
 
@@ -121,9 +123,9 @@ def _profiles(latents: sparse.csr_array, sample: Activations, shared: np.ndarray
             Latent(
                 _kind(shares, in_list[index] / total, bool(shared[index]), top_edges),
                 float(f"{density:.3g}"),
-                _named(text.VOCABULARY, shares, 0.03),
-                _named(text.CELL_OF, token_mean[index], 0.05),
-                _named(map(edge_name, EDGE_INDEX), edge_mean[index], 0.05),
+                _largest_by_name(text.VOCABULARY, shares, 0.03),
+                _largest_by_name(text.CELL_OF, token_mean[index], 0.05),
+                _largest_by_name(map(edge_name, EDGE_INDEX), edge_mean[index], 0.05),
             )
         )
     return profiles
@@ -170,7 +172,7 @@ def describe(
     latents = _encoded(sae, test.resid)
     return Dictionary(
         tuple(edges),
-        _levels(at_semicolons, shared),
+        _mean_activations(at_semicolons, shared),
         semicolons.mean(0).numpy(),
         tuple(_profiles(latents, test, shared)),
         _health(model, sae, latents, test, mazes),

@@ -13,7 +13,7 @@ _DEAD_AFTER = 40
 """Steps without firing, after which a latent is trained to explain the error instead."""
 
 
-def _mix(values: Tensor, latents: Tensor, decoder: Tensor) -> Tensor:
+def _sparse_decode(values: Tensor, latents: Tensor, decoder: Tensor) -> Tensor:
     return F.embedding_bag(latents, decoder, per_sample_weights=values, mode="sum")
 
 
@@ -32,13 +32,16 @@ def fit_sae(
         batch = rows[torch.randint(len(rows), (_BATCH,))]
         before = sae.pre_activations(batch)
         values, latents = before.topk(config.k, sorted=False)
-        error = batch - sae.centre - _mix(values, latents, sae.decoder)
+        error = batch - sae.centre - _sparse_decode(values, latents, sae.decoder)
         loss = error.pow(2).mean()
         idle += 1
         idle[latents.flatten()] = 0
         if len(dead := (idle > _DEAD_AFTER).nonzero()[:, 0]):
             values, among = before[:, dead].topk(min(2 * config.k, len(dead)), sorted=False)
-            loss = loss + F.mse_loss(_mix(values, dead[among], sae.decoder), error.detach()) / 32
+            loss = (
+                loss
+                + F.mse_loss(_sparse_decode(values, dead[among], sae.decoder), error.detach()) / 32
+            )
         loss.backward()
         optimiser.step()
         optimiser.zero_grad()

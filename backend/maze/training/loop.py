@@ -7,10 +7,14 @@ from pathlib import Path
 
 import torch
 import torch.nn.functional as F
+from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from ...models.weights import written_whole
+from ...runtime.errors import ModelError
+from ...runtime.paths import check_writable
+from ...runtime.renamed import formerly
 from .batches import Batch, fresh_batch
 from .muon import Muon
 from .network import Network, Shape, take
@@ -18,8 +22,11 @@ from .network import Network, Shape, take
 CHECKPOINT_FORMAT = 1
 
 
+@formerly(matrix_rate="muon_lr", other_rate="adamw_lr")
 @dataclass(frozen=True)
 class Recipe:
+    """Everything that fixes a maze transformer's training."""
+
     shape: Shape
     steps: int
     seed: int = 0
@@ -33,14 +40,17 @@ class Recipe:
     """The last share of each run, in which every maze takes the plain pass."""
     curriculum: tuple[int, int, int] = (200, 500, 900)
     """The steps at which 4×4, 5×5 and 6×6 mazes begin."""
-    matrix_rate: float = 0.01
-    other_rate: float = 5e-3
+    muon_lr: float = 0.01
+    """The peak learning rate of the blocks' matrices."""
+    adamw_lr: float = 5e-3
+    """The peak learning rate of the embeddings, norms and biases."""
     weight_decay: float = 0.02
     to_come_weight: float = 8.0
     """Weight of the loss on the cells still ahead on the path."""
     connected_weight: float = 4.0
     """Weight of the loss on the cells that a semicolon's edge is connected to so far."""
     leak_weight: float = 0.3
+    """Weight of the penalty on attention that goes where the training masks would forbid it."""
 
     @property
     def total_steps(self) -> int:
@@ -51,11 +61,13 @@ class Recipe:
         shares = (2, 4, 22, 72) if step < self.steps else (1, 1, 6, 92)
         return largest if largest < 6 else rng.choices((3, 4, 5, 6), shares)[0]
 
-    def rate_share(self, step: int) -> float:
+    def lr_multiplier(self, step: int) -> float:
         """A short warm-up, then linear decay: over the last half, and again over the polish."""
         if step < self.steps:
             return min((step + 1) / 30, 1.0, 2 * (1 - step / self.steps))
         return min((step - self.steps + 1) / 60, (self.total_steps - step) / self.polish_steps) / 2
+
+    rate_share = lr_multiplier  # Its released name.
 
     def finishing(self, step: int) -> bool:
         if step < self.steps:
@@ -74,6 +86,21 @@ class StepReport:
     leak: float
 
 
+def _read_checkpoint(path: Path) -> dict[str, Tensor]:
+    remedy = "Move it away to train from the start, or choose another --checkpoints folder."
+    try:
+        tensors = load_file(path)
+    except (OSError, SafetensorError) as error:
+        raise ModelError(f"The checkpoint {path} cannot be read ({error}). {remedy}") from error
+    found = int(tensors["format"]) if "format" in tensors else "unknown"
+    if found != CHECKPOINT_FORMAT:
+        raise ModelError(
+            f"The checkpoint {path} is in format {found}, and this version of Cutaway reads format "
+            f"{CHECKPOINT_FORMAT}. {remedy}"
+        )
+    return tensors
+
+
 class Trainer:
     def __init__(self, recipe: Recipe, device: torch.device) -> None:
         torch.manual_seed(recipe.seed)
@@ -82,15 +109,17 @@ class Trainer:
         matrices = [p for p in self.network.blocks.parameters() if p.ndim == 2]
         others = [p for p in self.network.parameters() if all(p is not m for m in matrices)]
         self.optimisers = (
-            Muon(matrices, recipe.matrix_rate, recipe.weight_decay),
-            torch.optim.AdamW(others, recipe.other_rate, (0.9, 0.98), weight_decay=0, fused=True),
+            Muon(matrices, recipe.muon_lr, recipe.weight_decay),
+            torch.optim.AdamW(others, recipe.adamw_lr, (0.9, 0.98), weight_decay=0, fused=True),
         )
 
     def _batch(self, rng: random.Random, size: int, count: int) -> Batch:
         batch = fresh_batch(rng, size, count, draws=1 if self.step < self.recipe.steps else 2)
         return Batch(*(getattr(batch, field.name).to(self.device) for field in fields(batch)))
 
-    def _learn(self, batch: Batch, states: Tensor, penalty: Tensor | float) -> tuple[float, float]:
+    def _backward(
+        self, batch: Batch, states: Tensor, penalty: Tensor | float
+    ) -> tuple[float, float]:
         right = take(batch.next_token, batch.kept)
         cells = take(batch.cell_set, batch.kept)
         on_path = right.any(-1)
@@ -116,14 +145,14 @@ class Trainer:
         finishing = recipe.finishing(self.step)
         batch = self._batch(rng, size, recipe.mazes if finishing else recipe.plain_mazes)
         states, leak = self.network.plain(batch)
-        loss, wrong = self._learn(batch, states, recipe.leak_weight * leak)
+        loss, wrong = self._backward(batch, states, recipe.leak_weight * leak)
         if not finishing:
             batch = self._batch(rng, size, recipe.mazes - recipe.plain_mazes)
-            loss, wrong = self._learn(batch, self.network.aided(batch), 0.0)
+            loss, wrong = self._backward(batch, self.network.aided(batch), 0.0)
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
         for optimiser in self.optimisers:
             for group in optimiser.param_groups:
-                group["lr"] = optimiser.defaults["lr"] * recipe.rate_share(self.step)
+                group["lr"] = optimiser.defaults["lr"] * recipe.lr_multiplier(self.step)
             optimiser.step()
             optimiser.zero_grad()
         self.step += 1
@@ -139,7 +168,8 @@ class Trainer:
             save_file(tensors, unfinished)
 
     def load(self, path: Path) -> None:
-        tensors = load_file(path)
+        """Go on from a checkpoint that `save` wrote."""
+        tensors = _read_checkpoint(path)
 
         def under(prefix: str) -> dict[str, Tensor]:
             return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
@@ -154,6 +184,7 @@ class Trainer:
 
     def run(self, checkpoint: Path, save_every: int = 100) -> Iterator[StepReport]:
         """Train to the recipe's last step, going on from `checkpoint` if it exists."""
+        check_writable(checkpoint.parent)
         if checkpoint.exists():
             self.load(checkpoint)
         while self.step < self.recipe.total_steps:

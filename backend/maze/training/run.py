@@ -6,7 +6,9 @@ from pathlib import Path
 import torch
 
 from ...runtime.cache import cache_key
+from ...runtime.paths import check_writable
 from ...runtime.records import write_record
+from ...runtime.versions import code_version
 from ...runtime.work import Progress, Work
 from ..dictionary import Dictionary
 from ..model import MazeModel
@@ -37,7 +39,7 @@ class SaeRecipe:
     mazes: int = 1000
 
 
-def _sweep(recipe: SaeRecipe, sample: Activations, device: torch.device) -> Work[Sae]:
+def _sparsest_sae(recipe: SaeRecipe, sample: Activations, device: torch.device) -> Work[Sae]:
     semicolons = sample.resid[sample.at_semicolon]
     for k in recipe.sparsities:
         config = SaeConfig(sample.resid.shape[1], recipe.latents, k)
@@ -65,7 +67,7 @@ A plain causal transformer that reads a maze of up to 6×6 and writes a shortest
 **Data.** Fresh depth-first mazes from 3×3 to 6×6, with up to {max(LOOPS)} walls opened to make loops and up to 2
 passages closed. The longest list in training has {LONGEST_LIST} edges, or {LONGEST_LIST * EDGE_TOKENS + 2} tokens.
 
-**Recipe.** {recipe.steps:,} steps of {recipe.mazes} mazes, seed {recipe.seed}. Muon at {recipe.matrix_rate} for the matrices and AdamW at {recipe.other_rate} for
+**Recipe.** {recipe.steps:,} steps of {recipe.mazes} mazes, seed {recipe.seed}. Muon at {recipe.muon_lr} for the matrices and AdamW at {recipe.adamw_lr} for
 the rest, with linear decay over the last half.{polish if recipe.polish_steps else ""}
 
 **Aids in training.** None is present at inference, but they shape what is found inside.
@@ -102,8 +104,10 @@ def train_maze(
     checkpoints: Path,
     device: torch.device,
 ) -> Work[Path]:
-    trainer = Trainer(recipe, device)
-    for report in trainer.run(checkpoints / f"{name}-{cache_key(recipe)[:8]}.safetensors"):
+    """Train a model and its SAE into `out`, going on from any checkpoint of this recipe and code."""
+    check_writable(out)
+    trainer, key = Trainer(recipe, device), cache_key(recipe, code_version(Trainer))
+    for report in trainer.run(checkpoints / f"{name}-{key[:8]}.safetensors"):
         if report.step % 20 == 0:
             text = (
                 f"Training {name}: {report.wrong:.1%} of steps wrong at {report.size}×{report.size}"
@@ -112,7 +116,7 @@ def train_maze(
     export(trainer.network.cpu(), out)
     model = MazeModel.load(out, device)
     fit, test = (sample_activations(model, seed, sae_recipe.mazes) for seed in ("fit", "test"))
-    sae = yield from _sweep(sae_recipe, fit, device)
+    sae = yield from _sparsest_sae(sae_recipe, fit, device)
     dictionary = yield from describe(model, sae, fit, test, sae_recipe.mazes)
     sae.save(out)
     write_record(dictionary, out / "dictionary.json")

@@ -1,17 +1,15 @@
-"""A Llama block on a tree, with the arithmetic of transformers' own and less memory traffic.
+"""A Llama block on a tree of prompts, with the arithmetic of transformers' own and less memory traffic.
 
 The residual stream is updated in place, the MLP runs in tiles that stay in the processor's cache,
 and the last block finishes only the leaves. Weights kept in 16 bits are widened as they are used.
 """
 
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 import torch.nn.functional as F
 from jaxtyping import Float
 from torch import Tensor, nn
-
-from .tree import Tree
 
 _CPU_TILE = 512
 """How many of the MLP's neurons run at once."""
@@ -30,6 +28,15 @@ Rotation = tuple[Float[Tensor, "1 node head_width"], Float[Tensor, "1 node head_
 """The cosines and sines of the nodes' positions."""
 
 
+class Tree(Protocol):
+    """Tokens laid out in any order, with the attention that says which of them each one reads."""
+
+    leaves: Tensor
+    """The nodes whose final states are wanted."""
+
+    def attend(self, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor: ...
+
+
 def _is_bare(block: Any) -> bool:
     parts = {name: type(part).__name__ for name, part in block.named_modules()}
     linears = (part for part in block.modules() if type(part) is nn.Linear)
@@ -43,13 +50,13 @@ def is_llama(network: Any) -> bool:
     return all(map(_is_bare, network.get_decoder().layers))
 
 
-def _normed(norm: Any, resid: Resid) -> Resid:
+def _rms_norm(norm: Any, resid: Resid) -> Resid:
     lengths = torch.linalg.vector_norm(resid, dim=-1, keepdim=True)
     scale = (lengths**2 / resid.shape[-1] + norm.variance_epsilon).rsqrt()
     return (resid * scale).mul_(norm.weight)
 
 
-def _rotated(heads: Float[Tensor, "node head head_width"], rotation: Rotation) -> Tensor:
+def _apply_rotary(heads: Float[Tensor, "node head head_width"], rotation: Rotation) -> Tensor:
     cos, sin = (part[0, :, None] for part in rotation)
     turned = heads * cos
     (x, y), (new_x, new_y), (sin, _) = (part.chunk(2, -1) for part in (heads, turned, sin))
@@ -58,20 +65,20 @@ def _rotated(heads: Float[Tensor, "node head head_width"], rotation: Rotation) -
     return turned
 
 
-def _attended(
+def _attention(
     attention: Any, normed: Resid, rotation: Rotation, tree: Tree
 ) -> Float[Tensor, "node heads"]:
     query, key, value = (
         F.linear(normed, projection.weight.float()).unflatten(1, (-1, attention.head_dim))
         for projection in (attention.q_proj, attention.k_proj, attention.v_proj)
     )
-    query, key = _rotated(query, rotation), _rotated(key, rotation)
+    query, key = _apply_rotary(query, rotation), _apply_rotary(key, rotation)
     return tree.attend(query, key, value, attention.scaling).flatten(1)
 
 
 def _add_outputs(block: Any, resid: Resid, attended: Float[Tensor, "node heads"]) -> Resid:
     resid.addmm_(attended, block.self_attn.o_proj.weight.float().T)
-    normed, mlp = _normed(block.post_attention_layernorm, resid), block.mlp
+    normed, mlp = _rms_norm(block.post_attention_layernorm, resid), block.mlp
     tile = _CPU_TILE if resid.is_cpu else mlp.intermediate_size
     weights = mlp.gate_proj.weight, mlp.up_proj.weight, mlp.down_proj.weight.T
     for gate, up, down in zip(*(weight.split(tile) for weight in weights), strict=True):
@@ -82,7 +89,7 @@ def _add_outputs(block: Any, resid: Resid, attended: Float[Tensor, "node heads"]
 
 def advance(block: Any, resid: Resid, rotation: Rotation, tree: Tree, last: bool) -> None:
     """Add what `block` writes to `resid`."""
-    attended = _attended(block.self_attn, _normed(block.input_layernorm, resid), rotation, tree)
+    attended = _attention(block.self_attn, _rms_norm(block.input_layernorm, resid), rotation, tree)
     if last:
         resid[tree.leaves] = _add_outputs(block, resid[tree.leaves], attended[tree.leaves])
     else:

@@ -10,14 +10,14 @@ from jaxtyping import Float
 from torch import Tensor
 
 from ..models.device import free_bytes
+from ..models.llama import is_llama
 from ..models.stock import is_stock
 from ..runtime.errors import ModelError
 from ..runtime.work import Progress, Work
-from .llama import is_llama
 from .masking import Game
 from .measurement import MaskedRun, Measurement
 from .states import TreePass, blocks, plain_states
-from .tree import CHUNK_NODES, Chunk, Tree, chunks
+from .tree import CHUNK_NODES, Chunk, NoTreeError, Tree, chunks
 
 _HELD_BYTES = 64e6
 """The most residual stream kept between layers. A larger tree goes through in several sweeps."""
@@ -26,11 +26,21 @@ _FLOATS_A_NODE = 40
 _MOST_GPU_NODES = 8192
 
 
-class NoTreeError(Exception):
-    """The tree does not give what a plain pass does, as with ALiBi or a recurrent layer."""
+class TreeFailedError(NoTreeError):
+    """An architecture that was expected to take the tree raised an error, which is the cause."""
 
 
-def _squares(states: Float[Tensor, "prompt *_ width"]) -> np.ndarray:
+def _may_take_tree(network: Any) -> bool:
+    """Whether every block has attention that can be swapped, and no code of its owner's."""
+    layer_types = getattr(network.config.get_text_config(), "layer_types", None) or ()
+    return (
+        network._supports_attention_backend
+        and set(layer_types) <= {"full_attention", "sliding_attention"}
+        and is_stock(network)
+    )
+
+
+def _squared_distances(states: Float[Tensor, "prompt *_ width"]) -> np.ndarray:
     """[3, ..., prompt], as `values` takes them. The empty prompt is first, and the whole second."""
     exact = states.cpu().double()
     gaps = exact, exact - exact[1], exact - exact[0]
@@ -38,7 +48,7 @@ def _squares(states: Float[Tensor, "prompt *_ width"]) -> np.ndarray:
     return found.movedim(1, -1).numpy()
 
 
-def _gaps(vectors: Float[Tensor, "prompt head _"]) -> np.ndarray:
+def _cosine_distances(vectors: Float[Tensor, "prompt head _"]) -> np.ndarray:
     """[head, prompt]: 1 − cosine with the whole prompt's, in a form that keeps small gaps exact."""
     unit = torch.nn.functional.normalize(vectors, dim=-1)
     return ((unit - unit[1]).pow(2).sum(-1).T / 2).cpu().numpy()
@@ -48,7 +58,7 @@ def _close(state: Tensor, expected: Tensor) -> bool:
     return bool((state - expected).norm() <= 1e-3 * expected.norm())
 
 
-def _blank(network: Any, game: Game, heads: int) -> Measurement:
+def _empty_measurement(network: Any, game: Game, heads: int) -> Measurement:
     depth, subsets = len(blocks(network)), game.whole + 1
     return Measurement(
         np.full((3, depth + 1, subsets), np.nan),
@@ -65,10 +75,10 @@ def _sweeps(game: Game, nodes: int, width: int) -> Iterator[list[Chunk]]:
 
 
 def _by_tree(network: Any, game: Game, nodes: int) -> Work[Measurement]:
-    """Unless the architecture is known to take the tree, each layer is checked by a plain pass."""
+    """Run the tree. Unless the architecture is known to take it, a plain pass checks each layer."""
     known = is_llama(network)
     expected = None if known else plain_states(network, [game.masked(game.whole)])[0, :, 0]
-    found = _blank(network, game, network.config.get_text_config().num_attention_heads)
+    found = _empty_measurement(network, game, network.config.get_text_config().num_attention_heads)
     done, total = 0, found.squares.shape[1] * max(game.whole - 1, 1)
     for sweep in _sweeps(game, nodes, found.width):
         passes = [TreePass(network, Tree(chunk, network.device)) for chunk in sweep]
@@ -77,27 +87,27 @@ def _by_tree(network: Any, game: Game, nodes: int) -> Work[Measurement]:
                 if block is not None:
                     run.advance(block)
                     found.head_gaps[:, layer - 1][..., run.tree.subsets] = [
-                        _gaps(vectors) for vectors in run.tree.heads
+                        _cosine_distances(vectors) for vectors in run.tree.heads
                     ]
                 states = run.states
                 if expected is not None and not _close(states[1], expected[layer]):
                     raise NoTreeError
-                found.squares[:, layer, run.tree.subsets] = _squares(states)
+                found.squares[:, layer, run.tree.subsets] = _squared_distances(states)
                 done, run.tree.heads = done + len(states) - 2, []
                 yield Progress(f"Running {game.whole + 1:,} masked prompts", done / total, found)
     return found
 
 
-def _plainly(network: Any, game: Game, nodes: int) -> Work[Measurement]:
-    found = _blank(network, game, 0)
+def _by_plain_passes(network: Any, game: Game, nodes: int) -> Work[Measurement]:
+    found = _empty_measurement(network, game, 0)
     batch = max(nodes // len(game.tokens) // 4, 1)
     ends = plain_states(network, [game.masked(0), game.masked(game.whole)])[:, :, 0]
-    found.squares[..., [0, game.whole]] = _squares(ends)
+    found.squares[..., [0, game.whole]] = _squared_distances(ends)
     for first in range(1, game.whole, batch):
         yield Progress(f"Running {game.whole + 1:,} masked prompts", first / game.whole)
         subsets = list(range(first, min(first + batch, game.whole)))
         states = plain_states(network, [game.masked(subset) for subset in subsets])[:, :, 0]
-        found.squares[..., subsets] = _squares(torch.cat([ends, states]))[..., 2:]
+        found.squares[..., subsets] = _squared_distances(torch.cat([ends, states]))[..., 2:]
     return found
 
 
@@ -113,20 +123,28 @@ def _out_of_memory(error: Exception) -> bool:
 
 
 def measure(network: Any, game: Game, tree: bool = True, nodes: int = 0) -> Work[Measurement]:
-    """Raises NoTreeError if the model cannot take the tree. Chunks halve when memory runs out."""
-    if tree and not is_stock(network):
+    """Run every masked prompt, in chunks of `nodes` tokens that halve when memory runs out.
+
+    Raises NoTreeError if the model cannot take the tree. It can then be run with `tree=False`.
+    """
+    if tree and not _may_take_tree(network):
         raise NoTreeError
     nodes = nodes or _chunk_nodes(network)
     while nodes:
         try:
-            return (yield from (_by_tree if tree else _plainly)(network, game, nodes))
+            return (yield from (_by_tree if tree else _by_plain_passes)(network, game, nodes))
         except (TypeError, ValueError, RuntimeError, LookupError) as error:
             if not _out_of_memory(error):
-                raise NoTreeError if tree else error from error
+                if tree and not is_llama(network):
+                    raise TreeFailedError from error
+                raise
         nodes //= 2
     raise ModelError("There is too little free memory for even one prompt. Choose a smaller model.")
 
 
 def masked_run(network: Any, game: Game, subset: int) -> MaskedRun:
+    """Run one masked prompt in a plain pass, beside the empty and the whole prompt."""
     prompts = [game.masked(present) for present in (0, game.whole, subset)]
-    return MaskedRun(subset, _squares(plain_states(network, prompts, slice(None)))[..., [2, 1]])
+    return MaskedRun(
+        subset, _squared_distances(plain_states(network, prompts, slice(None)))[..., [2, 1]]
+    )
