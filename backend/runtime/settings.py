@@ -5,12 +5,14 @@ import tomllib
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast, get_args
 
 from platformdirs import user_cache_path
 
-from .errors import InputError
+from .errors import InputError, check_choice
 from .records import from_fields
+
+Precision = Literal["auto", "float32", "bfloat16"]
 
 
 @dataclass(frozen=True)
@@ -20,9 +22,6 @@ class Settings:
     adapters: tuple[str, ...] = ()
     """LoRA adapters to offer on the focality page, by hub name or folder."""
     device: Literal["auto", "cuda", "mps", "cpu"] = "auto"
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    """The type of every language model's weights. By default float32, or 16 bits where that does
-    not fit."""
     memory_gb: float | None = None
     """The memory that the app may use. By default, all that the host or container has."""
     cache_folder: Path = field(default_factory=lambda: user_cache_path("cutaway"))
@@ -32,18 +31,43 @@ class Settings:
     """The longest analysis allowed, as estimated from tree nodes × parameters."""
     waiting_jobs: int = 32
     waiting_jobs_per_visitor: int = 3
+    precision: Precision = "auto"
+    """The type of every language model's weights. By default float32, or 16 bits where that does
+    not fit."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "cache_folder", Path(os.path.expanduser(self.cache_folder)))
+        for key in ("models", "adapters"):
+            given = getattr(self, key)
+            names = (name.strip(" ,") for name in ([given] if isinstance(given, str) else given))
+            object.__setattr__(self, key, tuple(os.path.expanduser(name) for name in names if name))
+        for key in ("memory_gb", "cache_memory_mb", "cache_disk_mb"):
+            if not (getattr(self, key) or 0) >= 0:
+                raise InputError(f"{key} is {getattr(self, key)}; it must be 0 or more.")
+        for key in ("focality_seconds", "waiting_jobs", "waiting_jobs_per_visitor"):
+            if not getattr(self, key) > 0:
+                raise InputError(f"{key} is {getattr(self, key)}; it must be above 0.")
 
 
 @cache
 def settings() -> Settings:
-    """This process's settings. `$CUTAWAY_MODELS` adds models; `$CUTAWAY_CACHE` moves the cache."""
+    """This process's settings.
+
+    `$CUTAWAY_MODELS` adds models, `$CUTAWAY_CACHE` moves the cache, and `$CUTAWAY_PRECISION` sets
+    the precision.
+    """
     named = os.environ.get("CUTAWAY_SETTINGS")
-    path = Path(named or "cutaway.toml")
+    path = Path(os.path.expanduser(named or "cutaway.toml"))
     try:
         text = path.read_text(encoding="utf-8-sig") if named or path.exists() else ""
         chosen = from_fields(Settings, tomllib.loads(text))
     except (OSError, ValueError, InputError) as error:
         raise InputError(f"The settings file {path} cannot be used: {error}") from error
-    added = os.environ.get("CUTAWAY_MODELS", "").splitlines()
-    cache_folder = Path(os.environ.get("CUTAWAY_CACHE", chosen.cache_folder))
-    return replace(chosen, models=(*chosen.models, *added), cache_folder=cache_folder)
+    precision = os.environ.get("CUTAWAY_PRECISION") or chosen.precision
+    check_choice("precision", precision, get_args(Precision))
+    return replace(
+        chosen,
+        models=(*chosen.models, *os.environ.get("CUTAWAY_MODELS", "").splitlines()),
+        cache_folder=Path(os.environ.get("CUTAWAY_CACHE") or chosen.cache_folder),
+        precision=cast(Precision, precision),
+    )

@@ -1,0 +1,37 @@
+from pathlib import Path
+
+import pytest
+
+from backend.runtime.errors import InputError
+from backend.runtime.settings import Settings, settings
+
+
+def test_a_tilde_is_the_home_folder(configure, monkeypatch):
+    monkeypatch.setenv("CUTAWAY_CACHE", "~/kept")
+    configure("models = ['~/mine']\nadapters = ['~/lora']")
+    paths = settings().cache_folder, *settings().models, *settings().adapters
+    assert list(map(Path, paths)) == [Path.home() / name for name in ("kept", "mine", "lora")]
+
+
+def test_models_may_be_one_string(configure):
+    configure("models = 'lab/one, lab/two'")
+    assert settings().models == ("lab/one", "lab/two")
+    assert Settings(models="lab/one").models == ("lab/one",)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "memory_gb = -1",
+        "cache_memory_mb = -1",
+        "cache_disk_mb = nan",
+        "focality_seconds = 0",
+        "waiting_jobs = -3",
+        "waiting_jobs_per_visitor = 0",
+        "precision = 'half'",
+    ],
+)
+def test_an_impossible_setting_is_named(configure, line):
+    configure(line)
+    with pytest.raises(InputError, match=f"cannot be used: {line.split()[0]}"):
+        settings()
