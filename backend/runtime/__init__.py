@@ -1,1 +1,1 @@
-"""What the explorers share: settings, models, jobs, caches, links and errors."""
+"""What the explorers share: work and jobs, the result cache, records, settings and errors."""

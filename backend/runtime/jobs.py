@@ -12,15 +12,17 @@ import time
 from collections import deque
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from .errors import BusyError, CutawayError
+from .mps import mps_turn
 from .work import Progress, Work
 
 T = TypeVar("T")
 
 _WAITING = Progress("Waiting for the model")
-_SEATS = 2
+_MAX_RUNNING = 2
+"""Jobs of one kind on one model."""
 _FREE_STEPS = 4
 """A job may take this many steps out of turn, which is enough to find a cached result."""
 
@@ -37,12 +39,14 @@ class Job(Generic[T]):
     """When each visitor last polled."""
     done: threading.Event = field(default_factory=threading.Event)
     outcome: T | CutawayError | None = None
+    ended: bool = False
+    """Whether `outcome` is final. Work may return None, so the outcome itself cannot say."""
 
     def result(self) -> T:
         if isinstance(self.outcome, CutawayError):
             raise type(self.outcome)(*self.outcome.args)
-        assert self.outcome is not None, "The job is not done."
-        return self.outcome
+        assert self.ended, "The job is not done."
+        return cast(T, self.outcome)
 
 
 class JobQueue:
@@ -50,7 +54,7 @@ class JobQueue:
         """`patience` is how many seconds a job goes on after its last poll."""
         self._limit, self._limit_per_visitor, self._patience = limit, limit_per_visitor, patience
         self._jobs: dict[Hashable, Job[Any]] = {}
-        self._lanes: dict[str, deque[Job[Any]]] = {}
+        self._queues: dict[str, deque[Job[Any]]] = {}
         self._changed = threading.Condition()
 
     def submit(
@@ -61,10 +65,10 @@ class JobQueue:
             if key not in self._jobs:
                 self._make_room(visitor)
                 self._jobs[key] = Job(key, model, work, kind)
-                if model not in self._lanes:
-                    lane = self._lanes[model] = deque()
-                    threading.Thread(target=self._serve, args=(lane,), daemon=True).start()
-                self._lanes[model].append(self._jobs[key])
+                if model not in self._queues:
+                    queue = self._queues[model] = deque()
+                    threading.Thread(target=self._serve, args=(queue,), daemon=True).start()
+                self._queues[model].append(self._jobs[key])
                 self._changed.notify_all()
             self._jobs[key].watchers[visitor] = time.monotonic()
             return self._jobs[key]
@@ -76,12 +80,12 @@ class JobQueue:
         return job.done.wait(timeout)
 
     def place(self, job: Job[Any]) -> int:
-        """In the line for a seat, counting from 1. It is 0 for a job that is running."""
+        """The job's place among those that wait to run, counting from 1, or 0 if it is running."""
         with self._changed:
             if job.steps < _FREE_STEPS or self._jobs.get(job.key) is not job:
                 return 0
             line = [j for j in self._jobs.values() if (j.model, j.kind) == (job.model, job.kind)]
-            return max(line.index(job) + 1 - _SEATS, 0)
+            return max(line.index(job) + 1 - _MAX_RUNNING, 0)
 
     def _make_room(self, visitor: str) -> None:
         """A visitor at their limit gives up the jobs that they polled longest ago."""
@@ -92,21 +96,22 @@ class JobQueue:
         if sum(bool(job.watchers) for job in self._jobs.values()) >= self._limit:
             raise BusyError(f"The server already has {self._limit} runs waiting. Try again soon.")
 
-    def _serve(self, lane: deque[Job[Any]]) -> None:
+    def _serve(self, queue: deque[Job[Any]]) -> None:
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: lane)
-                job = lane.popleft()
+                self._changed.wait_for(lambda: queue)
+                job = queue.popleft()
                 last_poll = max(job.watchers.values(), default=-math.inf)
                 if time.monotonic() - last_poll > self._patience:
                     job.outcome = BusyError("The run stopped while you were away. Run it again.")
+                    job.ended = True
                     del self._jobs[job.key]
-            if job.outcome is None:
+            if not job.ended:
                 if not self.place(job):
                     _advance(job)
                 with self._changed:
-                    if job.outcome is None:
-                        lane.append(job)
+                    if not job.ended:
+                        queue.append(job)
                         continue
                     del self._jobs[job.key]
             job.work.close()
@@ -117,7 +122,9 @@ def _advance(job: Job[Any]) -> None:
     # Errors are copied without their tracebacks, whose frames would keep an evicted model alive.
     job.steps += 1
     try:
-        job.progress = next(job.work)
+        with mps_turn():
+            job.progress = next(job.work)
+        return
     except StopIteration as stop:
         job.outcome = stop.value
     except CutawayError as error:
@@ -127,3 +134,4 @@ def _advance(job: Job[Any]) -> None:
         job.outcome = CutawayError(
             f"The run failed with {type(error).__name__}. The server's log has the details."
         )
+    job.ended = True

@@ -5,6 +5,8 @@ from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from .mps import mps_turn
+
 T = TypeVar("T")
 
 
@@ -23,7 +25,8 @@ def finish(work: Work[T], report: Callable[[Progress], object] = lambda _: None)
     """Run `work` to its end in this thread."""
     while True:
         try:
-            progress = next(work)
+            with mps_turn():
+                progress = next(work)
         except StopIteration as stop:
             return stop.value
         report(progress)

@@ -1,10 +1,11 @@
+import platform
 import threading
 
 import pytest
 
 from backend.runtime.errors import BusyError, CutawayError, InputError
 from backend.runtime.jobs import JobQueue
-from backend.runtime.work import Progress
+from backend.runtime.work import Progress, at_once, finish
 
 
 def counting(name, steps, log, gate):
@@ -128,3 +129,27 @@ def test_long_runs_of_one_kind_wait_in_line_while_other_work_passes():
     assert line[0].steps > 10 > line[3].steps
     stop.set()
     assert [outcome(queue, job) for job in line] == ["stopped"] * 4
+
+
+def test_a_job_that_returns_none_ends():
+    queue, log, gate = JobQueue(8, 8, patience=60), [], threading.Event()
+    gate.set()
+    job = queue.submit("model", 1, "a", counting(None, 2, log, gate))
+    assert (outcome(queue, job), job.steps) == (None, 3)
+
+
+@pytest.mark.parametrize(("system", "overlap"), [("Darwin", False), ("Linux", True)])
+def test_two_models_take_turns_only_where_they_would_share_mps(monkeypatch, system, overlap):
+    monkeypatch.setattr(platform, "system", lambda: system)
+    queue, both = JobQueue(8, 8, patience=60), threading.Barrier(2)
+
+    def meet():
+        yield from ()
+        try:
+            both.wait(10 if overlap else 0.2)
+        except threading.BrokenBarrierError:
+            return finish(at_once(False))  # A step may itself run work, without a second turn.
+        return True
+
+    jobs = [queue.submit(model, model, "a", meet()) for model in ("one", "two")]
+    assert [outcome(queue, job) for job in jobs] == [overlap] * 2
