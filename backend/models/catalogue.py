@@ -1,14 +1,14 @@
 """The language models on offer, and which of them fit this host."""
 
+import os
 import re
 import uuid
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import psutil
-
+from ..runtime.errors import InputError
 from ..runtime.settings import settings
+from .host import usable_memory
 from .stamps import weight_stamps
 from .wrapped import is_wrapped
 
@@ -18,20 +18,28 @@ ALWAYS_FLOAT32 = 1e9
 """Bytes. Halving a smaller model would save too little to be worth its rounding."""
 _OFFERED_HALVED = 1e9
 """Parameters. A model this large is offered even where it fits only in 16 bits."""
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 @dataclass(frozen=True)
 class ModelSpec:
     name: str
-    """A hub name or a folder."""
+    """A folder or a hub name. A hub name may end in a branch, tag or commit, as in `name@step1000`."""
     revision: str | None = None
     parameters: float = 0
     """Zero where it is not known before the download."""
     adapter: str = ""
-    """A LoRA adapter to merge in, by hub name or folder."""
+    """A LoRA adapter to apply, by hub name or folder."""
     download_bytes: float = 0
     """Zero where it is not known before the download."""
+
+    def __post_init__(self) -> None:
+        if self.repository != self.name:
+            object.__setattr__(self, "revision", self.name.partition("@")[2])
+
+    @property
+    def repository(self) -> str:
+        """The name without its revision."""
+        return self.name if os.path.isdir(self.name) else self.name.partition("@")[0]
 
     @property
     def pinned(self) -> bool:
@@ -40,14 +48,32 @@ class ModelSpec:
 
     @property
     def label(self) -> str:
-        return " + ".join(Path(part).name for part in (self.name, self.adapter) if part)
+        """A short name for people. It keeps the revision, which tells checkpoints apart."""
+        short = Path(self.repository).name + self.name.removeprefix(self.repository)
+        return f"{short} + {ModelSpec(self.adapter).label}" if self.adapter else short
+
+    def local_folder(self, marker: str = "config.json") -> Path | None:
+        """Where its files are on this machine, if the one called `marker` is. Makes no request."""
+        if os.path.isdir(self.name):
+            return Path(self.name)
+        from huggingface_hub import try_to_load_from_cache
+
+        try:
+            found = try_to_load_from_cache(self.repository, marker, revision=self.revision)
+        except (OSError, ValueError):  # It is no hub name, which a download will report.
+            return None
+        return Path(found).parent if isinstance(found, str) else None
 
     @property
     def identity(self) -> str:
         """Changes whenever the weights or their precision may have, so it can key a cache."""
         if is_wrapped(self.name):
             return f"{self.name} {uuid.uuid4()}"  # Its owner may have changed it at any moment.
-        stamps = [weight_stamps(Path(part)) for part in (self.name, self.adapter) if part]
+        folders = (
+            None if self.pinned else self.local_folder(),
+            ModelSpec(self.adapter).local_folder("adapter_config.json") if self.adapter else None,
+        )
+        stamps = [weight_stamps(folder) for folder in folders if folder]
         chosen = () if settings().precision == "auto" else (settings().precision,)
         return ascii((self.name, self.revision, self.adapter, stamps, *chosen))
 
@@ -72,27 +98,30 @@ DEFAULT_MODEL = BUILT_IN[0].name
 
 
 def model_spec(name: str, adapter: str = "") -> ModelSpec:
-    """A built-in model by its full or short name, or else any hub name or folder."""
-    known = (
-        s for s in (*BUILT_IN, LORA_MODEL) if name.lower() in (s.name.lower(), s.label.lower())
-    )
-    return replace(next(known, ModelSpec(name)), adapter=adapter)
+    """A built-in model by its full or short name, or else any hub name or folder.
+
+    `pythia-160m@step1000` is that model at another revision.
+    """
+    asked = ModelSpec(os.path.expanduser(name), adapter=os.path.expanduser(adapter))
+    if asked.revision == "":
+        raise InputError(f"{name[:80]} has no revision after its @. Give a branch, tag or commit.")
+    for known in (*BUILT_IN, LORA_MODEL):
+        if asked.repository.lower() in (known.name.lower(), known.label.lower()):
+            full = known.name + asked.name.removeprefix(asked.repository)
+            return replace(known, name=full, adapter=asked.adapter)
+    return asked
 
 
 def located(name: str) -> str:
     """A model's or an adapter's name as a process in another working folder must be given it."""
-    return str(Path(name).absolute()) if name and Path(name).is_dir() else name
+    return str(Path(name).absolute()) if os.path.isdir(name) else name
 
 
 def weight_budget() -> float:
     """The bytes that loaded language models may take together."""
     if chosen := settings().memory_gb:
         return chosen * 1e9 - APP_BYTES
-    limits = [psutil.virtual_memory().total]
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):
-            limits.append(int(Path(path).read_text()))
-    return min(limits) - APP_BYTES
+    return usable_memory() - APP_BYTES
 
 
 @dataclass(frozen=True)

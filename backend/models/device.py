@@ -1,19 +1,33 @@
 """Where models run. Torch is imported late, so that pages can open without it."""
 
+import os
 import platform
 import shutil
+from functools import cache
 from typing import TYPE_CHECKING
 
 from ..runtime.errors import InputError
 from ..runtime.settings import settings
+from .host import usable_cores
 
 if TYPE_CHECKING:
     import torch
 
 
-def best_device() -> "torch.device":
+@cache
+def _follow_cpu_quota() -> None:
+    """Torch starts a thread for each of the host's cores, and a container then throttles them all."""
     import torch
 
+    if "OMP_NUM_THREADS" not in os.environ and torch.get_num_threads() > usable_cores():
+        torch.set_num_threads(usable_cores())
+
+
+def best_device() -> "torch.device":
+    """The device that the settings choose, or else CUDA, MPS or the CPU, in that order."""
+    import torch
+
+    _follow_cpu_quota()
     available = {
         "cuda": torch.cuda.is_available(),
         "mps": torch.backends.mps.is_available(),
@@ -28,7 +42,7 @@ def best_device() -> "torch.device":
 
 
 def free_bytes(device: "torch.device") -> float:
-    """On a GPU."""
+    """Free memory on a GPU, in bytes."""
     import torch
 
     if device.type == "mps":
@@ -37,8 +51,17 @@ def free_bytes(device: "torch.device") -> float:
     return torch.cuda.mem_get_info(device)[0] + idle
 
 
+def usable_bytes(device: "torch.device") -> float:
+    """The memory of a GPU that no other process holds, in bytes."""
+    import torch
+
+    if device.type == "mps":
+        return torch.mps.recommended_max_memory()
+    return free_bytes(device) + torch.cuda.memory_allocated(device)
+
+
 def gpu_expected() -> bool:
-    """A guess that needs no torch, for limits that must be checked at once."""
+    """Whether models will run on a GPU: a guess that needs no torch, for limits that must be checked at once."""
     if settings().device != "auto":
         return settings().device != "cpu"
     apple_silicon = (platform.system(), platform.machine()) == ("Darwin", "arm64")

@@ -1,12 +1,16 @@
 """Fetching a model's files from the hub, with progress."""
 
+import json
+import os
+import threading
+import time
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from functools import partial
+from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import snapshot_download, try_to_load_from_cache
+from huggingface_hub import constants, snapshot_download
+from huggingface_hub.errors import GatedRepoError, RevisionNotFoundError
 from tqdm import tqdm
 
 from ..runtime.errors import ModelError
@@ -22,7 +26,10 @@ _FILES = [
 ]
 MODEL_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
-_downloader = ThreadPoolExecutor(thread_name_prefix="download")
+_ANSWER_SECONDS = 30
+"""How long the hub may take to list a model's files. Its own client would wait for ever."""
+_STALL_SECONDS = max(120, constants.HF_HUB_DOWNLOAD_TIMEOUT)
+"""How long a download may go without a byte."""
 _running: dict[ModelSpec, tuple[Future[Any], list[tqdm]]] = {}
 
 
@@ -37,8 +44,24 @@ def _start(spec: ModelSpec) -> tuple[Future[Any], list[tqdm]]:
         def display(self, *_: Any, **__: Any) -> None:
             """Draw nothing: the counts are reported as `Progress`."""
 
-    fetch = partial(snapshot_download, revision=spec.revision, tqdm_class=SilentBar)
-    return _downloader.submit(fetch, spec.name, allow_patterns=_FILES), bars
+    future: Future[Any] = Future()
+
+    def fetch() -> None:
+        try:
+            future.set_result(
+                snapshot_download(
+                    spec.repository,
+                    revision=spec.revision,
+                    allow_patterns=_FILES,
+                    tqdm_class=SilentBar,
+                )
+            )
+        except Exception as error:
+            future.set_exception(error)
+
+    # Not a pool's thread, which would keep the process from ending while the hub hangs.
+    threading.Thread(target=fetch, name="download", daemon=True).start()
+    return future, bars
 
 
 def _progress(spec: ModelSpec, bars: list[tqdm]) -> Progress:
@@ -49,21 +72,56 @@ def _progress(spec: ModelSpec, bars: list[tqdm]) -> Progress:
     return Progress(text, min(done / total, 1))
 
 
+def _complete_folder(spec: ModelSpec, needed: Sequence[str]) -> Path | None:
+    """The model's folder in the hub's cache, if it has every `needed` file, whole or in shards."""
+    if (folder := spec.local_folder(needed[0])) is None:
+        return None
+
+    def present(name: str) -> bool:
+        if (index := folder / f"{name}.index.json").is_file():
+            return all(map(present, set(json.loads(index.read_bytes())["weight_map"].values())))
+        return (folder / name).is_file()
+
+    return folder if all(map(present, needed)) else None
+
+
+def _downloaded(spec: ModelSpec) -> Work[Path]:
+    if spec not in _running:
+        _running[spec] = _start(spec)
+    future, bars = _running[spec]
+    counts, changed = list[float](), time.monotonic()
+    while not wait([future], timeout=0.2).done:
+        if counts != (counts := [bar.n for bar in bars]):
+            changed = time.monotonic()
+        if time.monotonic() - changed > (limit := _STALL_SECONDS if bars else _ANSWER_SECONDS):
+            _running.pop(spec, None)
+            raise ModelError(
+                f"The hub sent nothing of {spec.name} for {limit:g} seconds. Check the network "
+                "connection, then try again. HF_HUB_OFFLINE=1 uses only what is on this machine."
+            )
+        yield _progress(spec, bars)
+    _running.pop(spec, None)
+    return Path(future.result())
+
+
 def model_folder(spec: ModelSpec, needed: Sequence[str] = MODEL_FILES) -> Work[Path]:
     """Where the model's files are. Makes no request if the `needed` ones are already on this machine."""
-    if Path(spec.name).is_dir():
+    if os.path.isdir(spec.name):
         return Path(spec.name)
     try:
-        found = [try_to_load_from_cache(spec.name, f, revision=spec.revision) for f in needed]
-        if all(isinstance(path, str) for path in found):
-            return Path(str(found[0])).parent
-        if spec not in _running:
-            _running[spec] = _start(spec)
-        future, bars = _running[spec]
-        while not wait([future], timeout=0.2).done:
-            yield _progress(spec, bars)
-        _running.pop(spec, None)
-        return Path(future.result())
+        return _complete_folder(spec, needed) or (yield from _downloaded(spec))
+    except ModelError:
+        raise
+    except GatedRepoError as error:
+        raise ModelError(
+            f"{spec.repository} is gated. Ask for access on its page on the Hugging Face hub, and "
+            "then run `hf auth login` or set HF_TOKEN."
+        ) from error
+    except RevisionNotFoundError as error:
+        raise ModelError(
+            f"{spec.repository} has no revision {spec.revision!r}. Its page on the Hugging Face hub "
+            "lists its branches and tags, under Files."
+        ) from error
     except Exception as error:
         raise ModelError(
             f"{spec.name} could not be downloaded ({type(error).__name__}). Check the name, the "

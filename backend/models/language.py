@@ -79,6 +79,15 @@ class LanguageModel:
             )
 
 
+def check_attention(config: Any, label: str) -> None:
+    """Refuse a model with no attention, such as Mamba or RWKV."""
+    if not getattr(config.get_text_config(), "num_attention_heads", None):
+        raise ModelError(
+            f"{label} has no attention heads (its type is {config.model_type}). Cutaway studies "
+            "transformers: choose one such as GPT-2, Pythia, Llama or Qwen."
+        )
+
+
 def _unprefixed(step: Any) -> Any:
     """A step of a `tokenizer.json`, with each way of adding a leading space turned off."""
     if isinstance(step, list):

@@ -4,16 +4,12 @@ import gc
 import math
 import threading
 import time
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-import torch
-from safetensors import safe_open
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import logging
 
 from ..runtime.cache import uncached
@@ -21,67 +17,20 @@ from ..runtime.errors import CutawayError, InputError, ModelError
 from ..runtime.settings import settings
 from ..runtime.startup import importing
 from ..runtime.work import Progress, Work, each_step_in
-from .catalogue import ALWAYS_FLOAT32, ModelSpec, model_spec, weight_budget, weight_stamps
-from .device import best_device, free_bytes
+from .catalogue import ALWAYS_FLOAT32, ModelSpec, model_spec, weight_budget
+from .device import best_device, free_bytes, usable_bytes
 from .download import ADAPTER_FILES, model_folder
-from .language import LanguageModel
+from .language import LanguageModel, check_attention
+from .loading import float32_bytes
+from .loading import load as _load
 from .wrapped import is_wrapped, unwrapped
 
 T = TypeVar("T")
 
+_GPU_SHARE = 0.8
+"""Of a GPU's memory, for weights. The rest is left for activations."""
+
 logging.disable_progress_bar()
-
-
-def _float32_bytes(folder: Path) -> int:
-    total = 0
-    for path in folder.glob("*.safetensors"):
-        with safe_open(path, "np") as file:
-            total += sum(4 * math.prod(file.get_slice(key).get_shape()) for key in file.keys())  # noqa: SIM118
-    return total
-
-
-def _adapted(network: Any, folder: Path) -> Any:
-    from peft import PeftModel
-
-    if missing := [name for name in ADAPTER_FILES if not (folder / name).is_file()]:
-        raise ModelError(f"The adapter {folder.name} has no {missing[0]}. Save it with peft.")
-    with warnings.catch_warnings():
-        warnings.filterwarnings("error", "Found missing adapter keys")
-        return PeftModel.from_pretrained(network, folder).merge_and_unload()
-
-
-def _dtype(config: Any, halved: bool) -> torch.dtype:
-    """The setting's. Without one, a halved model keeps its own 16-bit type, which rounds nothing."""
-    if settings().precision != "auto":
-        return getattr(torch, settings().precision)
-    if not halved:
-        return torch.float32
-    return torch.float16 if config.dtype == torch.float16 else torch.bfloat16
-
-
-def _load(spec: ModelSpec, folder: Path, adapter: Path | None, halved: bool) -> LanguageModel:
-    dtype = _dtype(AutoConfig.from_pretrained(folder, trust_remote_code=False), halved)
-    network, loading = AutoModelForCausalLM.from_pretrained(
-        folder,
-        dtype=dtype,
-        use_safetensors=True,
-        trust_remote_code=False,
-        output_loading_info=True,
-    )
-    if missing := sorted(loading["missing_keys"]):
-        raise ModelError(
-            f"{spec.name} is not a whole causal language model: it has no weights for {missing[0]}."
-        )
-    network = _adapted(network, adapter) if adapter else network
-    tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-    unpinned = [
-        weight_stamps(place) for place in (None if spec.revision else folder, adapter) if place
-    ]
-    network.to(best_device()).eval().requires_grad_(False)
-    identity = (
-        f"{spec.name}@{spec.revision}{unpinned or ''}{'' if dtype == torch.float32 else dtype}"
-    )
-    return LanguageModel(spec, network, tokenizer, identity)
 
 
 @contextmanager
@@ -105,6 +54,7 @@ def _run_wrapped(spec: ModelSpec, work: Callable[[LanguageModel], Work[T]]) -> W
             "and wrap the result."
         )
     network, tokenizer = unwrapped(spec.name)
+    check_attention(network.config, spec.label)
 
     def started() -> Work[T]:
         return (yield from work(LanguageModel(spec, network, tokenizer, spec.identity)))
@@ -112,19 +62,32 @@ def _run_wrapped(spec: ModelSpec, work: Callable[[LanguageModel], Work[T]]) -> W
     return each_step_in(lambda: _borrowed(network), started())
 
 
-def _too_large_for_float32(size: int, budget: float) -> bool:
+def _device_budget() -> float:
+    """The bytes that loaded models may take together, in the memory where they will be."""
     device = best_device()
-    return size > (budget if device.type == "cpu" else 0.8 * free_bytes(device))
+    if device.type == "cpu":
+        return weight_budget()
+    on_gpu = _GPU_SHARE * usable_bytes(device)
+    return min(on_gpu, weight_budget()) if device.type == "mps" else on_gpu  # A Mac has one memory.
+
+
+def _in_16_bits(size: float, room: float) -> bool:
+    """Whether a model that takes `size` bytes in float32 is to be halved."""
+    if settings().precision != "auto":
+        return settings().precision != "float32"
+    return size > max(ALWAYS_FLOAT32, room)
 
 
 class ModelStore:
-    def __init__(self, budget: Callable[[], float] = weight_budget) -> None:
+    """Models are held under their identities, so one whose files change is read again."""
+
+    def __init__(self, budget: Callable[[], float] = _device_budget) -> None:
         self._budget = budget
         self.most_models = math.inf
-        self._loaded: dict[ModelSpec, LanguageModel] = {}
-        self._bytes: dict[ModelSpec, int] = {}
+        self._loaded: dict[str, LanguageModel] = {}
+        self._bytes: dict[str, float] = {}
         """Least recently used first. A model is counted here before it starts to load."""
-        self._users: Counter[ModelSpec] = Counter()
+        self._users: Counter[str] = Counter()
         self._lock = threading.Lock()
 
     def run(
@@ -135,48 +98,59 @@ class ModelStore:
         if is_wrapped(name):
             return (yield from _run_wrapped(spec, work))
         folder, lora, size = Path(), None, 0
-        if not self._claim_loaded(spec):
+        if not self._claim_loaded(key := spec.identity):
             folder = yield from model_folder(spec)
             if adapter:
-                lora = yield from model_folder(ModelSpec(adapter), ADAPTER_FILES)
-            size = _explained(spec, lambda: _float32_bytes(folder))
-            while not self._claim_room(spec, size):
+                lora = yield from model_folder(ModelSpec(spec.adapter), ADAPTER_FILES)
+            key = spec.identity  # A download has told which files a branch's name stands for.
+            size = _explained(spec, lambda: float32_bytes(folder))
+            held = size / 2 if _in_16_bits(size, self._budget()) else size
+            while not self._claim_room(spec, key, held):
                 yield Progress("Waiting for another model to finish, to free its memory")
                 time.sleep(0.2)
         try:
-            if spec not in self._loaded:
+            if key not in self._loaded:
                 yield Progress(f"Loading {spec.label}")
-            if spec not in self._loaded:  # A job that took its turn meanwhile may have loaded it.
-                halved = size > ALWAYS_FLOAT32 and _too_large_for_float32(size, self._budget())
-                self._loaded[spec] = _explained(spec, lambda: _load(spec, folder, lora, halved))
-            return (yield from work(self._loaded[spec]))
+            if key not in self._loaded:  # A job that took its turn meanwhile may have loaded it.
+                halved = _in_16_bits(size, self._room())
+                self._loaded[key] = _explained(spec, lambda: _load(spec, folder, lora, halved))
+            return (yield from work(self._loaded[key]))
         finally:
             with self._lock:
-                self._users[spec] -= 1
-                if spec not in self._loaded and not self._users[spec]:
-                    del self._bytes[spec]
+                self._users[key] -= 1
+                if key not in self._loaded and not self._users[key]:
+                    del self._bytes[key]
 
-    def _claim_loaded(self, spec: ModelSpec) -> bool:
-        with self._lock:
-            if spec in self._loaded:
-                self._bytes[spec] = self._bytes.pop(spec)
-                self._users[spec] += 1
-            return spec in self._loaded
+    def _room(self) -> float:
+        """For the next model. Part of a GPU may be held by a wrapped model, which is not counted."""
+        device = best_device()
+        free = math.inf if device.type == "cpu" else _GPU_SHARE * free_bytes(device)
+        return min(self._budget(), free)
 
-    def _claim_room(self, spec: ModelSpec, size: int) -> bool:
-        """Evict idle models until `size` fits. A model may always have the host to itself."""
+    def _claim_loaded(self, key: str) -> bool:
         with self._lock:
-            for other in [other for other in self._bytes if other != spec]:
-                if not self._fits(spec, size) and not self._users[other]:
+            if key in self._loaded:
+                self._bytes[key] = self._bytes.pop(key)
+                self._users[key] += 1
+            return key in self._loaded
+
+    def _claim_room(self, spec: ModelSpec, key: str, size: float) -> bool:
+        """Evict idle models until `size` fits, and any earlier version of this one."""
+        with self._lock:
+            for other in [
+                other for other in self._bytes if other != key and not self._users[other]
+            ]:
+                if self._loaded[other].spec == spec or not self._fits(key, size):
                     del self._bytes[other], self._loaded[other]
                     gc.collect()
-            if fits := self._fits(spec, size):
-                self._bytes[spec] = size
-                self._users[spec] += 1
+            if fits := self._fits(key, size):
+                self._bytes[key] = size
+                self._users[key] += 1
             return fits
 
-    def _fits(self, spec: ModelSpec, size: int) -> bool:
-        others = [taken for other, taken in self._bytes.items() if other != spec]
+    def _fits(self, key: str, size: float) -> bool:
+        """A model may always have the host to itself."""
+        others = [taken for other, taken in self._bytes.items() if other != key]
         room = len(others) < self.most_models and sum(others) + size <= self._budget()
         return room or not others
 

@@ -1,10 +1,9 @@
 """How long work will take, roughly. Needs no torch, so a page can say it before anything loads."""
 
-import os
-
 from ..runtime.startup import torch_started
 from .catalogue import BUILT_IN, model_spec
 from .device import gpu_expected
+from .host import usable_cores
 
 _PASS_SPEED = {"cpu": 2.6e10, "mps": 3e11, "cuda": 2e12}
 """Token passes × weights in a second: measured for each CPU thread, and a guess for GPUs."""
@@ -21,5 +20,5 @@ def expected_seconds(model: str = "", passes: float = 0, tokens: int = 0) -> flo
     """For `passes` of a token in batches, and `tokens` written in turn. A download is not counted."""
     weights = model_spec(model).parameters or BUILT_IN[0].parameters
     device = "cuda" if gpu_expected() else "cpu"
-    running = pass_seconds(passes, weights, device, min(os.cpu_count() or 1, 8))
+    running = pass_seconds(passes, weights, device, min(usable_cores(), 8))
     return 1 + running + tokens * weights / _TOKEN_SPEED + _START_SECONDS * (not torch_started())
