@@ -12,8 +12,10 @@ from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
+from .paths import unwritable
 from .records import RECORD_FORMAT, dumps, loads
 from .settings import settings
+from .versions import backend_version
 from .work import Work
 
 T = TypeVar("T")
@@ -45,8 +47,17 @@ def _checksum(data: bytes) -> bytes:
 class ResultCache:
     """Visitors share the very same result objects, which nobody may change."""
 
-    def __init__(self, folder: Path, memory_bytes: float, disk_bytes: float) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        memory_bytes: float,
+        disk_bytes: float,
+        version: str = "",
+        strict: bool = False,
+    ) -> None:
+        """Entries of another `version` are not seen. If `strict`, a failure to write is an error."""
         self._folder, self._disk_bytes = folder, disk_bytes
+        self._version, self._strict = version, strict
         self._memory: LRUCache[str, tuple[Any, int]] = LRUCache(memory_bytes, lambda kept: kept[1])
         self._on_disk = math.inf
         """Bytes, or infinity until they have been counted."""
@@ -66,14 +77,19 @@ class ResultCache:
 
     def put(self, key: str, result: object) -> None:
         data = dumps(result)
-        with self._lock, suppress(OSError):
+        with self._lock:
             self._remember(key, result, len(data))
-            self._folder.mkdir(parents=True, exist_ok=True)
-            self._on_disk += self._path(key).write_bytes(_checksum(data) + b"\n" + data)
-            if self._on_disk > self._disk_bytes:
-                self._trim()
+            try:
+                self._folder.mkdir(parents=True, exist_ok=True)
+                self._on_disk += self._path(key).write_bytes(_checksum(data) + b"\n" + data)
+                if self._on_disk > self._disk_bytes:
+                    self._trim()
+            except OSError as error:
+                if self._strict:
+                    raise unwritable(self._folder, error) from error
 
     def get_or_run(self, kind: type[T], key: str, work: Callable[[], Work[T]]) -> Work[T]:
+        """The result kept under `key`, or else the result of `work`, which is then kept."""
         if _bypassed.get():
             return (yield from work())
         result = self.get(kind, key)
@@ -83,7 +99,7 @@ class ResultCache:
         return result
 
     def _path(self, key: str) -> Path:
-        return self._folder / f"{key}.entry"
+        return self._folder / f"{key}{self._version}.entry"
 
     def _remember(self, key: str, result: object, size: int) -> None:
         if size <= self._memory.maxsize:
@@ -102,8 +118,11 @@ class ResultCache:
 
 @cache
 def results() -> ResultCache:
-    """This process's cache."""
+    """This process's cache, which holds only what this version of the code has computed."""
     chosen = settings()
     return ResultCache(
-        chosen.cache_folder / "results", chosen.cache_memory_mb * 1e6, chosen.cache_disk_mb * 1e6
+        chosen.cache_folder / "results",
+        chosen.cache_memory_mb * 1e6,
+        chosen.cache_disk_mb * 1e6,
+        backend_version(),
     )

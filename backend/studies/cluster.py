@@ -2,14 +2,15 @@
 
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from ..runtime.errors import CutawayError, InputError
+from ..runtime.settings import settings
+from ..runtime.versions import code_version
 from ..runtime.work import Progress, Work, finish
-from .tasks import Task
 
 T = TypeVar("T")
 
@@ -20,6 +21,14 @@ _RAY_DEFAULTS = {
     "RAY_NUM_REDIS_GET_RETRIES": "1",
     "RAY_py_gcs_connect_timeout_s": "10",
 }
+
+
+class _Task(Protocol):
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def work(self) -> Callable[[], Work[Any]]: ...
 
 
 def _connected(address: str) -> Any:
@@ -48,9 +57,14 @@ def _connect(ray: Any, address: str) -> None:
         ) from error
 
 
-def _on_worker(work: Callable[[], Work[T]]) -> T | CutawayError:
+def _on_worker(work: Callable[[], Work[T]], code: str, precision: str) -> T | CutawayError:
+    """The driver saves the result under its own `code` and `precision`, so both must hold here."""
     from ..models.store import language_models
 
+    if code_version(work) != code:
+        return InputError("A Ray worker has other code. Install the same Cutaway on every node.")
+    os.environ["CUTAWAY_PRECISION"] = precision
+    settings.cache_clear()
     language_models.most_models = 1
     try:
         return finish(work())
@@ -59,7 +73,7 @@ def _on_worker(work: Callable[[], Work[T]]) -> T | CutawayError:
 
 
 def on_cluster(
-    address: str, tasks: dict[str, Task[T]], keep: Callable[[str, T], None]
+    address: str, tasks: Mapping[str, _Task], keep: Callable[[str, T], None]
 ) -> Work[None]:
     """Tasks go out in order, so a worker changes its model only when the study does."""
     ray = _connected(address)
@@ -72,7 +86,8 @@ def on_cluster(
     try:
         while True:
             running |= {
-                remote.remote(tasks[k].work): k for k in islice(waiting, room - len(running))
+                remote.remote(tasks[k].work, code_version(tasks[k].work), settings().precision): k
+                for k in islice(waiting, room - len(running))
             }
             if not running:
                 return

@@ -7,7 +7,10 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from ..runtime.cache import ResultCache, cache_key
+from ..runtime.paths import check_writable
+from ..runtime.versions import code_version
 from ..runtime.work import Progress, Work, reported
+from .cluster import on_cluster
 
 T = TypeVar("T")
 
@@ -16,23 +19,29 @@ T = TypeVar("T")
 class Task(Generic[T]):
     label: str
     determinants: tuple[object, ...]
-    """All that fixes the result, as `cache_key` takes it."""
+    """All that fixes the result, as `cache_key` takes it. The code that `work` reaches is added."""
     work: Callable[[], Work[T]]
     """A top-level function or a `partial` of one, so that it can be sent to a cluster."""
 
 
 @dataclass(frozen=True)
 class Runner:
+    """Where a study's tasks run, and the folder that keeps their results."""
+
     checkpoints: Path
     ray: str | None = None
     """The address of a Ray cluster. Without one, tasks run in this process."""
 
     def results(self, kind: type[T], tasks: Sequence[Task[T]]) -> Work[list[T]]:
-        saved = ResultCache(self.checkpoints / "study", 0, math.inf)
-        keys = [cache_key(kind.__name__, task.determinants) for task in tasks]
+        """Each task's result, from its checkpoint where the same inputs and code have made one."""
+        folder = self.checkpoints.expanduser() / "study"
+        saved = ResultCache(folder, 0, math.inf, strict=True)
+        keys = [cache_key(kind.__name__, t.determinants, code_version(t.work)) for t in tasks]
         distinct = dict(zip(keys, tasks, strict=True))
         found = {key: result for key in distinct if (result := saved.get(kind, key)) is not None}
         missing = {key: task for key, task in distinct.items() if key not in found}
+        if missing:
+            check_writable(folder)
 
         def keep(key: str, result: T) -> None:
             saved.put(key, result)
@@ -42,8 +51,6 @@ class Runner:
             return Progress(progress.text, len(found) / len(distinct))
 
         if missing and self.ray:
-            from .cluster import on_cluster
-
             yield from reported(on_cluster(self.ray, missing, keep), overall)
         else:
             yield from reported(_in_turn(missing, keep), overall)
