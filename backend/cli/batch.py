@@ -1,23 +1,35 @@
-"""Reading a batch of requests from JSON Lines or CSV, one a row."""
+"""Reading a batch of requests from JSON Lines, a JSON array or CSV, one a row."""
 
 import csv
 import io
 import json
+import math
+import re
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ..runtime.errors import InputError
+from ..text.answers import has_decimal_comma, read_answer
 from ..text.files import LARGEST_FILE, read_text
-from ..text.numbers import read_numbers
 
 T = TypeVar("T")
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"
 _TITLE_ROWS = 20
+_MOST_OPEN_QUOTES = 30
+_OPEN_QUOTE = 'A quote opens here and is never closed. Close it, or write it as "" inside quotes.'
+_NO_OBJECT = 'This line is not a JSON object, such as {"prompt": "1 + 2 ="}.'
+_ARRAY = re.compile(r"\s*\[\s*[{\]]")
+_BETWEEN_ITEMS = re.compile(r"[\s,]*")
+_SUMMARY = re.compile(
+    r"(?:grand |sub-? ?)?(?:totals?|sum|average|mean|count)(?: ?:)?", re.IGNORECASE
+)
 
 csv.field_size_limit(LARGEST_FILE)
 
@@ -27,72 +39,122 @@ class Row:
     line: int
     fields: dict[str, Any]
     fault: str | None = None
+    decimal_commas: bool = False
+    """Whether the file may write 2.5 as 2,5: it has semicolons between cells, or such an answer."""
 
 
 def _name(column: str) -> str:
     return "_".join(column.lower().replace("-", " ").split())
 
 
-def _json_row(line: int, text: str) -> Row:
-    try:
-        fields = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        return Row(line, {}, f"This line is not JSON: {getattr(error, 'msg', 'it is too large')}.")
+def _finite_or_text(number: str) -> float | str:
+    return float(number) if math.isfinite(float(number)) else number
+
+
+_JSON = json.JSONDecoder(parse_constant=str, parse_float=_finite_or_text)
+"""Keeps `NaN` and `Infinity` as text, since JSON output could not hold them as numbers."""
+
+
+def _object_row(line: int, fields: Any) -> Row:
     if not isinstance(fields, dict):
-        return Row(line, {}, 'This line is not a JSON object, such as {"prompt": "1 + 2 ="}.')
+        return Row(line, {}, _NO_OBJECT)
     return Row(line, {_name(name): value for name, value in fields.items() if value is not None})
 
 
-def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    start = 1
-    for cells in reader:
-        yield start, cells
-        start = reader.line_num + 1
+def _json_row(line: int, text: str) -> Row:
+    try:
+        return _object_row(line, _JSON.decode(text))
+    except (ValueError, RecursionError) as error:
+        return Row(line, {}, f"This line is not JSON: {getattr(error, 'msg', 'it is too large')}.")
+
+
+def _array_rows(text: str, name: str) -> Iterator[Row]:
+    """Each item of a JSON array, with the line on which it starts."""
+    try:
+        count = len(_JSON.decode(text))
+    except (ValueError, RecursionError) as error:
+        place, cause = getattr(error, "lineno", 1), getattr(error, "msg", "it is too large")
+        raise InputError(f"{name}, line {place}: this is not JSON: {cause}.") from error
+    line, start, end = 1, 0, text.index("[") + 1
+    for _ in range(count):
+        gap = _BETWEEN_ITEMS.match(text, end)
+        previous, start = start, gap.end() if gap else end
+        line += text.count("\n", previous, start)
+        item, end = _JSON.raw_decode(text, start)
+        yield _object_row(line, item)
+
+
+def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str] | None]]:
+    """Each record's first line and its cells, or None for a line whose quote is never closed.
+
+    Reading goes on at the next line, so that such a quote cannot swallow the rows after it.
+    """
+    lines, done, open_quotes = io.StringIO(text, newline="").readlines(), 0, 0
+    reader = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
+    while done < len(lines):
+        first, strict = done, reader(map(lines.__getitem__, range(done, len(lines))), strict=True)
+        try:
+            for cells in strict:
+                yield done + 1, cells
+                done = first + strict.line_num
+        except csv.Error:
+            lenient = reader([lines[done], ""])  # Only an open quote reads on into the second.
+            cells, done = next(lenient), done + 1
+            open_quotes += lenient.line_num > 1
+            if open_quotes > _MOST_OPEN_QUOTES:
+                raise InputError(f"Line {done}, like many before it: {_OPEN_QUOTE}") from None
+            yield done, cells if lenient.line_num == 1 else None
 
 
 def _header(text: str, column: str) -> tuple[str, int, list[str]]:
     """The delimiter, line and names of the first row that names `column`."""
     for delimiter in _NO_DELIMITER + _DELIMITERS:  # With one column, a comma is part of the text.
         for line, cells in islice(_records(text, delimiter), _TITLE_ROWS):
-            if column in (names := list(map(_name, cells))):
-                if repeated := [name for name in names if name and names.count(name) > 1]:
+            if column in (names := list(map(_name, cells or ()))):
+                if repeated := [name for name, n in Counter(names).items() if name and n > 1]:
                     raise InputError(
-                        f"Line {line} names the column {repeated[0]!r} twice. Rename one."
+                        f"Line {line} names the column {repeated[0][:40]!r} twice. Rename one."
                     )
                 return delimiter, line, names
     raise InputError(
         f"The batch has no {column!r} column. Give CSV with a header row that names it, "
-        "or JSON Lines with one object a line."
+        "or JSON Lines with one object a line, or a JSON array of objects."
     )
 
 
 def _csv_rows(text: str, column: str) -> Iterator[Row]:
     delimiter, header, names = _header(text, column)
     for line, cells in _records(text, delimiter):
-        if line <= header or not "".join(cells).strip():
+        if line <= header or (cells is not None and not "".join(cells).strip()):
             continue
-        if any(cell.strip() for cell in cells[len(names) :]):
+        if cells is None:
+            yield Row(line, {}, _OPEN_QUOTE)
+        elif any(cell.strip() for cell in cells[len(names) :]):
             fault = f"{len(cells)} cells under {len(names)} columns. Put quotes round text with {delimiter!r}."
             yield Row(line, {}, fault)
         else:
             pairs = (
                 (n, c if n == column else c.strip()) for n, c in zip(names, cells, strict=False)
             )
-            yield Row(
-                line, {name: cell for name, cell in pairs if name == column or (name and cell)}
-            )
+            fields = {name: cell for name, cell in pairs if name == column or (name and cell)}
+            yield Row(line, fields, decimal_commas=delimiter == ";")
 
 
 def read_batch(path: Path, column: str) -> list[Row]:
-    """`column` is the one that every request needs."""
+    """The file's rows, good and bad. `column` is the one that every request needs."""
     text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
-    if path.suffix.lower() in (".jsonl", ".ndjson") or text.lstrip().startswith("{"):
+    by_lines = path.suffix.lower() in (".jsonl", ".ndjson")
+    if _ARRAY.match(text) and not (by_lines and _json_row(1, text).fault != _NO_OBJECT):
+        rows = list(_array_rows(text, path.name))
+    elif by_lines or text.lstrip().startswith("{"):
         rows = [_json_row(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
     else:
         rows = list(_csv_rows(text, column))
     if not rows:
         raise InputError(f"{path.name} has no requests in it. Add one a row.")
+    answers = (row.fields.get("answer") for row in rows)
+    if any(isinstance(answer, str) and has_decimal_comma(answer) for answer in answers):
+        return [replace(row, decimal_commas=True) for row in rows]
     return rows
 
 
@@ -103,6 +165,10 @@ def read_rows(path: Path, column: str, read: Callable[[Row], T]) -> list[T]:
         try:
             if row.fault:
                 raise InputError(row.fault)
+            if _SUMMARY.fullmatch(label := str(row.fields.get(column)).strip()):
+                raise InputError(
+                    f"{label!r} sums up other rows, and is no {column}. Delete the row."
+                )
             found.append(read(row))
         except InputError as error:
             raise InputError(f"{path.name}, line {row.line}: {error}") from error
@@ -110,8 +176,7 @@ def read_rows(path: Path, column: str, read: Callable[[Row], T]) -> list[T]:
 
 
 def answer_in(row: Row) -> float:
-    answer = str(row.fields.get("answer"))
-    numbers = read_numbers(answer)
-    if len(numbers) != 1 or numbers[0].value is None or not abs(numbers[0].value) < 1e300:
-        raise InputError(f"The answer is {answer[:40]!r}. It must be one number.")
-    return float(numbers[0].value)
+    """The number in the row's `answer` column."""
+    if (answer := row.fields.get("answer")) is None:
+        raise InputError("The answer is missing. It must be one number, in a column called answer.")
+    return read_answer(str(answer), row.decimal_commas and isinstance(answer, str))

@@ -1,0 +1,121 @@
+import json
+
+import pytest
+
+from backend.cli.batch import answer_in, read_batch, read_rows
+from backend.runtime.errors import InputError
+
+
+@pytest.fixture
+def written(tmp_path):
+    def write(text, name="sums.csv"):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return tmp_path / name
+
+    return write
+
+
+def answers(path):
+    return read_rows(path, "question", answer_in)
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        ("1,125", 1125),
+        ("15.000", 15),
+        ("3,14", 3.14),
+        ("1 250 000", 1250000),
+        ("−2", -2),
+        ("-$4.50", -4.5),
+        ("12 €", 12),
+        ("18 eggs", 18),
+        ("x = 7.", 7),
+        ("1.5 million", 1.5e6),
+        ("1e-05", 1e-5),
+        ("forty-two", 42),
+    ],
+)
+def test_an_answer_is_read_as_the_number_reader_reads_it(written, cell, value):
+    assert answers(written(f'question,answer\nq,"{cell}"\n')) == [value]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "(2)",
+        "1.5k",
+        "2 M",
+        "50%",
+        "50 percent",
+        "#DIV/0!",
+        "#N/A",
+        "<5",
+        "5-",
+        "5!",
+        "√2",
+        "1/2",
+        "",
+    ],
+)
+def test_an_answer_that_is_more_than_a_number_is_refused_with_its_line(written, cell):
+    with pytest.raises(InputError, match=r"sums\.csv, line 3: The answer is"):
+        answers(written(f"question,answer\nq,1\nq,{cell}\n"))
+
+
+@pytest.mark.parametrize("cell", ["1,125", "15.000"])
+@pytest.mark.parametrize("rows", ["question;answer\nq;2\nq;", "question\tanswer\nq\t2,5\nq\t"])
+def test_three_digits_after_a_mark_are_refused_where_commas_may_be_decimal(written, rows, cell):
+    with pytest.raises(InputError, match=f"line 3: The answer {cell} could be"):
+        answers(written(rows + cell))
+    assert answers(written(f"{rows}{cell}0"))[1] == float(cell.replace(",", "."))
+
+
+def test_a_total_row_is_not_scored(written):
+    with pytest.raises(InputError, match="line 4: 'Total' sums up other rows"):
+        answers(written("question,answer\n1+1,2\nWhat is the total of 1 and 2?,3\nTotal,5\n"))
+
+
+@pytest.mark.parametrize("later", ["2+2,4", '"2+2",4', '"2+2" ,4'])
+def test_an_unclosed_quote_spoils_its_own_row_alone(written, later):
+    rows = read_batch(written(f'question,answer\n"a\nb",1\n"1+1,2\n{later}\n3+3,6'), "question")
+    found = [(row.line, row.fields.get("answer")) for row in rows]
+    assert found == [(2, "1"), (4, None), (5, "4"), (6, "6")]
+    assert "never closed" in rows[1].fault
+
+
+def test_a_quote_left_open_on_the_last_line_is_a_fault(written):
+    with pytest.raises(InputError, match="line 2: A quote opens"):
+        answers(written('question,answer\nq,"2'))
+
+
+@pytest.mark.parametrize("name", ["sums.json", "sums.jsonl", "sums.txt"])
+def test_a_json_array_is_read_with_the_line_of_each_object(written, name):
+    text = json.dumps([{"Question": "a", "answer": 1.125}, 7, {"question": "b"}], indent=1)
+    rows = read_batch(written(text, name), "question")
+    assert [(row.line, row.fields) for row in rows] == [
+        (2, {"question": "a", "answer": 1.125}),
+        (6, {}),
+        (7, {"question": "b"}),
+    ]
+
+
+def test_a_broken_json_array_names_its_line(written):
+    with pytest.raises(InputError, match=r"sums\.json, line 2: this is not JSON"):
+        answers(written('[{"question": "a"},\n{broken}]', "sums.json"))
+
+
+@pytest.mark.parametrize("id", ["NaN", "-Infinity", "1e999"])
+def test_an_id_that_json_cannot_hold_as_a_number_is_text(written, id):
+    (row,) = read_batch(written(f'{{"question": "a", "id": {id}}}'), "question")
+    assert row.fields["id"] == id
+
+
+def test_huge_headers_answers_and_runs_of_quotes_end(written):
+    """Work that grew with the square of these lengths would take many minutes."""
+    columns = ",".join(f"c{index}" for index in range(200_000))
+    assert answers(written(f"question,answer,{columns}\nq,1")) == [1]
+    with pytest.raises(InputError, match="must be one number"):
+        answers(written("question,answer\nq," + "1:11 " * 200_000))
+    with pytest.raises(InputError, match="like many before it"):
+        answers(written("question,answer\n" + 'a","\n' * 50_000))
