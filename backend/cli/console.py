@@ -1,5 +1,7 @@
 """Progress and warnings go to standard error, so that standard output holds results alone."""
 
+import io
+import shutil
 import sys
 import time
 from typing import TypeVar
@@ -9,12 +11,21 @@ from ..runtime.work import Progress, Work, finish
 T = TypeVar("T")
 
 
+def use_utf8() -> None:
+    """Redirected output on Windows is otherwise in a code page, which has no − or π."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
 def tell(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
 def _overwrite(text: str) -> None:
-    print(f"\r\033[K{text}", end="", file=sys.stderr, flush=True)
+    """Spaces clear the line, since older Windows consoles print an escape code as text."""
+    width = shutil.get_terminal_size().columns - 1
+    print(f"\r{text[:width]:{width}}\r", end="", file=sys.stderr, flush=True)
 
 
 def with_progress(work: Work[T]) -> T:

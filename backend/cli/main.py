@@ -7,7 +7,7 @@ from typing import Any
 
 from ..runtime.errors import CutawayError
 from . import analyses, benching, numbers, preparing, rebuilding, serve
-from .console import tell
+from .console import tell, use_utf8
 
 _INTERRUPTED = 130
 
@@ -21,6 +21,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    use_utf8()
     parser = _Parser(prog="cutaway", description="See how transformers reason.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in (serve, preparing, analyses, numbers, rebuilding, benching):

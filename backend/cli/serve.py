@@ -2,6 +2,8 @@
 
 import argparse
 import os
+import platform
+import subprocess
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -22,10 +24,15 @@ def streamlit_command(options: Sequence[str]) -> list[str]:
 
 
 def serve(arguments: argparse.Namespace) -> int:
+    """Run the app until it is stopped, and return its exit status."""
     settings()  # A fault in the settings file is reported here, not to the first visitor.
     added = [*os.environ.get("CUTAWAY_MODELS", "").splitlines(), *arguments.model]
     command = streamlit_command(arguments.passed_on)
-    os.execve(command[0], command, os.environ | {"CUTAWAY_MODELS": "\n".join(added)})
+    environment = os.environ | {"CUTAWAY_MODELS": "\n".join(added)}
+    if platform.system() != "Windows":
+        os.execve(command[0], command, environment)
+    # On Windows `execve` leaves the server behind the prompt, and splits a path at its spaces.
+    return subprocess.call(command, env=environment)
 
 
 def add_commands(commands: Any) -> None:
