@@ -1,15 +1,18 @@
 # For a GPU host. PyPI's PyTorch brings its own CUDA libraries, so only the driver is the host's.
 FROM python:3.12-slim
 
-RUN useradd --create-home cutaway
+# Models and cached results go in .cache. Mount a volume there to keep them. It is open to any user,
+# so that `docker run --user` works too.
+ENV HOME=/home/cutaway
+RUN useradd --uid 1000 cutaway \
+    && install -d -o cutaway -g cutaway -m 755 /app /home/cutaway \
+    && install -d -o cutaway -g cutaway -m 1777 /home/cutaway/.cache
 WORKDIR /app
 COPY requirements.txt .
 RUN pip install --no-cache-dir -r requirements.txt
-COPY . .
+COPY --chown=cutaway:cutaway . .
 
 USER cutaway
-# Models and cached results. Mount a volume here to keep them.
-RUN mkdir /home/cutaway/.cache
 VOLUME /home/cutaway/.cache
 EXPOSE 8501
 HEALTHCHECK CMD ["python", "-c", "import urllib.request as u; u.urlopen('http://127.0.0.1:8501/_stcore/health')"]
