@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 
 from ..sharing.palette import MEASURE
 from ..sharing.plots import chip, chips, titled
+from ..sharing.templates import filled
 from .dictionary import Dictionary, Split
 from .results import Attention, Circuit, Firing
 
@@ -78,8 +79,5 @@ def pattern_html(attention: Attention, layer: int, head: int) -> str:
     # CircuitsVis writes tokens into a script as they are, so none may hold an angle bracket.
     labels = [label.replace("<", "‹").replace(">", "›") for label in labels]
     view = attention_pattern(labels, patterns[head].astype(float).round(3)).local_src
-    page = f'<body style="background:#fff;color:#222;font:14px sans-serif">{view}</body>'
-    return (
-        '<body style="margin:0"><iframe sandbox="allow-scripts" title="Attention patterns" '
-        f'style="display:block;width:100%;height:100vh;border:0" srcdoc="{escape(page)}"></iframe>'
-    )
+    page = filled("patterns.html", view=view)
+    return filled("sandbox.html", title="Attention patterns", page=escape(page))

@@ -10,6 +10,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from ..runtime.paths import ASSETS
+from .templates import filled
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,6 +22,8 @@ Rows = Sequence[Mapping[str, Any]]
 
 @dataclass(frozen=True)
 class Exhibit:
+    """One figure that a page has drawn, kept so that the Share menu can export it."""
+
     key: str
     title: str
     picture: go.Figure | str
@@ -40,23 +43,24 @@ def _ticks(axis: Any, values: Any, count: int) -> list[Any]:
 
 
 def _trace_rows(trace: Any, layout: Any) -> Iterator[dict[str, Any]]:
-    across, up = layout.xaxis.title.text or "x", layout.yaxis.title.text or "y"
+    x_name, y_name = layout.xaxis.title.text or "x", layout.yaxis.title.text or "y"
     if trace.type == "heatmap":
         grid = np.array(trace.z if trace.customdata is None else trace.customdata, float)
         xs = _ticks(layout.xaxis, trace.x, grid.shape[1])
         ys = _ticks(layout.yaxis, trace.y, len(grid))
         for row, column in np.argwhere(~np.isnan(grid)):
-            yield {across: xs[column], up: ys[row], "value": grid[row, column]}
+            yield {x_name: xs[column], y_name: ys[row], "value": grid[row, column]}
         return
     xs = _ticks(layout.xaxis, trace.x, len(trace.y))
     for at, (x, y) in enumerate(zip(xs, trace.y, strict=True)):
-        row = ({"series": trace.name} if trace.name else {}) | {across: x, up: y}
+        row = ({"series": trace.name} if trace.name else {}) | {x_name: x, y_name: y}
         if (bars := trace.error_y).array is not None:
             row |= {"low": y - bars.arrayminus[at], "high": y + bars.array[at]}
         yield row
 
 
 def table(exhibit: Exhibit) -> "pd.DataFrame":
+    """The data behind an exhibit: its own rows, or else those of its traces."""
     import pandas as pd  # Slow to import, and the home page has no use for it.
 
     figure = exhibit.picture
@@ -73,7 +77,7 @@ def tabulated(key: str, title: str, rows: Rows) -> Exhibit:
 
 
 def as_json(exhibit: Exhibit, view: Mapping[str, str]) -> str:
-    """`view` is the page's link."""
+    """A figure's rows as JSON, with `view`, the link's parameters, so that it can be reopened."""
     rows = json.loads(table(exhibit).to_json(orient="records", double_precision=15))
     about = {"format": EXPORT_FORMAT, "view": dict(view), "figure": exhibit.title}
     return json.dumps(about | {"rows": rows}, indent=1)
@@ -95,17 +99,15 @@ def _section(exhibit: Exhibit) -> str:
 
 
 def as_html(title: str, exhibits: Sequence[Exhibit], python: str) -> str:
-    """One file, with Plotly inside it."""
+    """A page of every exhibit as one HTML file, with Plotly inside it so that it opens offline."""
     from plotly.offline import get_plotlyjs
 
-    return f"""<!doctype html>
-<html lang="en" data-format="{EXPORT_FORMAT}">
-<meta charset="utf-8"><meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">
-<title>{escape(title)}</title>
-<style>body {{ font-family: sans-serif; max-width: 60rem; margin: 1rem auto; padding: 0 1rem; }}
-h2 {{ font-size: 1rem; }} pre {{ white-space: pre-wrap; }} {style_sheet()}</style>
-<script>{get_plotlyjs()}</script>
-<h1>{escape(title)}</h1>
-{"".join(map(_section, exhibits))}
-<h2>The Python that reproduces this</h2><pre>{escape(python)}</pre>
-</html>"""
+    return filled(
+        "export.html",
+        format=EXPORT_FORMAT,
+        title=escape(title),
+        figure_styles=style_sheet(),
+        plotly=get_plotlyjs(),
+        sections="".join(map(_section, exhibits)),
+        python=escape(python),
+    )

@@ -1,0 +1,10 @@
+"""The HTML templates in `assets/web`."""
+
+from string import Template
+
+from ..runtime.paths import ASSETS
+
+
+def filled(name: str, **parts: object) -> str:
+    """The template with each `$part` replaced as it is given, so escape users' text first."""
+    return Template((ASSETS / "web" / name).read_text(encoding="utf-8")).substitute(parts)
