@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 def to_link(*parts: object) -> dict[str, str]:
-    """Of a request, and perhaps of what is selected on its page."""
+    """The query parameters that hold a request, and perhaps what is selected on its page."""
     written = {
         name: value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
         for part in parts
@@ -23,9 +23,9 @@ def to_link(*parts: object) -> dict[str, str]:
 
 
 def from_link(example: T, parameters: Mapping[str, str]) -> tuple[T | None, dict[str, str]]:
-    """All that can be read of the part of a link that is like `example`, and why the rest cannot.
+    """Read a record of `example`'s class from a link, and say why any field was ignored.
 
-    It is None if the link has no such part. It is `example` if its first field cannot be read.
+    The record is None if the link has none of its fields, and `example` if the first cannot be read.
     """
     kind, names = type(example), field_names(example)
     given = {name: parameters[name] for name in names if name in parameters}

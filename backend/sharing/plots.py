@@ -9,6 +9,7 @@ from ..studies.intervals import Proportion
 
 
 def titled(figure: go.Figure, question: str, height: int, x: str = "", y: str = "") -> go.Figure:
+    """Give a figure its title, which asks its question, and its height and axis labels."""
     return figure.update_layout(
         title={"text": question, "font": {"size": 16}, "y": 1, "yanchor": "top", "pad": {"t": 8}},
         height=height,

@@ -11,18 +11,18 @@ from backend.sharing.exports import Exhibit, Rows, tabulated
 
 from .frame import literal, question
 
-_PRESENTED_TYPE = 16
+_PRESENTING_FONT_SIZE = 16
 
 
 def exhibits() -> list[Exhibit]:
-    """What this run has drawn so far, for exporting."""
+    """The figures that this run of the page has drawn so far, which the Share menu exports."""
     return st.session_state["exhibits"]
 
 
 def plot(figure: go.Figure, key: str, **options: Any) -> None:
     if st.session_state["presenting"]:
-        large = {"size": _PRESENTED_TYPE}
-        figure.update_layout(title_font_size=_PRESENTED_TYPE + 4, legend_font=large)
+        large = {"size": _PRESENTING_FONT_SIZE}
+        figure.update_layout(title_font_size=_PRESENTING_FONT_SIZE + 4, legend_font=large)
         figure.update_xaxes(tickfont=large, title_font=large)
         figure.update_yaxes(tickfont=large, title_font=large)
     st.plotly_chart(
@@ -37,7 +37,10 @@ def chart(
     rows: Rows = (),
     on_click: Callable[[Any, Any], None] | None = None,
 ) -> None:
-    """`on_click` is given the x and y of a clicked point."""
+    """Show a figure with its `reading` under it, and keep it for export.
+
+    `on_click` is given the x and y of a clicked point.
+    """
 
     def clicked() -> None:
         for point in st.session_state[key]["selection"]["points"][:1]:
@@ -57,6 +60,7 @@ def table(title: str, rows: Rows, key: str) -> None:
 
 
 def provenance(model: str, device: str, stored: bool) -> None:
+    """Say whether the result on screen is stored or live, and where it ran."""
     if stored:
         st.caption(f"A stored run of {literal(model)}. Edit it to run the model live.")
         return

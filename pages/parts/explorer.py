@@ -60,6 +60,7 @@ def _presenting(view: View[Any]) -> None:
 
 @contextmanager
 def explorer(name: str, purpose: str, example: R, selection: Selection) -> Iterator[View[R]]:
+    """Frame a page that opens on the request `example`, and give the view that its widgets edit."""
     navigation = open_page(name, purpose)
     set_icon()
     view = View(example, selection, EXPLORERS[name].tour)

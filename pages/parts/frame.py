@@ -20,7 +20,10 @@ _INSIDE_A_LINK_OR_ICON = re.compile(r"(?<=:)(?=[a-zA-Z/])|(?<=www)(?=\.)|(?<=@)"
 
 
 def open_page(name: str, purpose: str) -> Any:
-    """Gives the navigation bar. Each page calls this, since a deep link can skip `app.py`."""
+    """Draw a page's styles, navigation and heading, and return the navigation bar.
+
+    Each page calls this itself, since a deep link can skip `app.py`.
+    """
     title = PAGES[name][0]
     st.set_page_config(page_title=title, layout="wide")
     for sheet in ("style.css", "figures.css"):
@@ -35,7 +38,7 @@ def open_page(name: str, purpose: str) -> Any:
 
 
 def set_icon() -> None:
-    """Apart from `open_page`, because Streamlit imports NumPy and Pillow to read it."""
+    """Set the tab's icon. It is apart from `open_page` because it makes Streamlit import NumPy."""
     st.set_page_config(page_icon=ASSETS / "web" / "icon.svg")
 
 

@@ -17,8 +17,9 @@ def picture(
     rows: Rows = (),
     on_pick: Callable[[str], None] = lambda _: None,
 ) -> None:
-    """`markup` must come from a backend figure function, which escapes users' text.
+    """Show SVG or HTML, and call `on_pick` with the `data-pick` of each element that is clicked.
 
+    `markup` must come from a backend figure function, which escapes users' text.
     With a `title`, it can be exported, and `rows` are its data.
     """
     heard = st.session_state.setdefault("heard", {})

@@ -29,6 +29,7 @@ def _queue() -> JobQueue:
 
 
 def last_result(slot: str) -> Any:
+    """The result that `run` last gave this visitor in `slot`, or None."""
     return st.session_state.get(f"result {slot}", (None, None))[1]
 
 

@@ -10,4 +10,4 @@ from dataclasses import dataclass
 class Selection:
     present: bool = False
     tour: int = 0
-    """The stop, counting from 1."""
+    """The stop of the tour that is showing, counting from 1. It is 0 outside the tour."""

@@ -77,10 +77,11 @@ class View(Generic[R]):
         return self._part(self._unselected)
 
     def select(self, **fields: Any) -> None:
-        """A change that is not worth undoing."""
+        """Set fields without adding a step to the undo history."""
         self._state.update(fields=self._state["fields"] | fields, changed=time.monotonic())
 
     def change(self, **fields: Any) -> None:
+        """Set fields as one step that can be undone."""
         history = [*self._state["history"], self._part(self._example)][-_UNDO_DEPTH:]
         self._state.update(history=history, fault=None, ignored={})
         self.select(**fields)
@@ -111,6 +112,7 @@ class View(Generic[R]):
             self.select(**self._state["history"].pop())
 
     def among(self, field: str, options: Sequence[Any], otherwise: Any = None) -> Any:
+        """The field's value if it is one of `options`, since a link can hold any value."""
         return self[field] if self[field] in options else otherwise
 
     def bound(
@@ -125,7 +127,7 @@ class View(Generic[R]):
         return {"key": key, "on_change": lambda: store(**{field: st.session_state[key]}, **also)}
 
     def choices(self, field: str) -> tuple[Any, ...]:
-        """Of a selection that is one of a fixed few."""
+        """The values that a field of the selection may take, from its `Literal` type."""
         return get_args(get_type_hints(type(self._unselected))[field])
 
     def open_tab(self) -> Any:
@@ -143,6 +145,7 @@ class View(Generic[R]):
         )
 
     def report_link(self) -> None:
+        """Say which parts of the link could not be read."""
         if self._state["fault"]:
             st.error(literal(self._state["fault"]), icon=":material/link_off:")
             st.button("Start afresh", on_click=self.change)
