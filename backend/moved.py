@@ -6,6 +6,10 @@ side is always the path as released. `runtime/aliases.py` applies the table.
 """
 
 MOVED = {
+    "backend.cli.benching": "backend.cli.bench",
+    "backend.cli.preparing": "backend.cli.prepare",
+    "backend.cli.rebuilding": "backend.cli.train_and_study",
+    "backend.bench.starting": "backend.bench.startup",
     "backend.cli.analyses:NumbersRequest": "backend.cli.numbers:NumbersRequest",
     "backend.cli.scoring": "backend.cli.study_occam",
     "backend.cli.summaries:focality": "backend.focality.commands:summary",

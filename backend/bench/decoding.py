@@ -19,7 +19,7 @@ from .edits import random_edit, suggested_edit
 from .timing import Race, default_model, raced
 
 _PROSE = OccamRequest("Apollo 11 carried 3 astronauts, and in 1969 it", max_tokens=64)
-"""It has numbers, so the decoder has work at every step, but no sum, so both sides write alike."""
+"""A prompt with numbers, so the decoder works at every step, but no sum, so both sides write alike."""
 _MAZES = 20
 
 
@@ -45,7 +45,7 @@ def occam() -> Iterator[Race]:
 
 
 def _maze_race(work: str, requests: list[MazeRequest]) -> Race:
-    """Ours also finds the edit and the path before it. The baseline is handed the edit."""
+    """Time edits on both sides. Ours also finds the edit and the path before it; the baseline does not."""
     changes = [solve_request(request).change for request in requests]
 
     def hooked(request: MazeRequest, change: np.ndarray) -> Decoded:

@@ -12,6 +12,6 @@ def suggested_edit(seed: int) -> MazeRequest:
 
 
 def random_edit(seed: int, size: int = 6) -> MazeRequest:
-    """It may leave the path as it is, or cut the target off."""
+    """A toggle of any edge, which may leave the path as it is, or cut the target off."""
     edge = random.Random(seed).choice(lattice(size))
     return MazeRequest(seeded_maze(seed, size, loops=1)).toggling(edge)

@@ -22,13 +22,16 @@ _ROUNDS = {
 }
 _BATCH = 64
 _TOLERANCE = 1e-4
-"""On an interaction of up to 8 variables. Past that it grows as either side's float32 rounding does."""
+"""The largest accepted gap in an interaction, up to 8 variables. Past that it grows with rounding."""
 _LEAD_IN = "Now my dear friend do please tell me how much is"
 _SUM = "2 plus 4? Answer:"
 
 
 def batched_values(model: LanguageModel, game: Game) -> np.ndarray:
-    """[layer, subset]. The subsets count down, so that the whole prompt is in the first batch."""
+    """The baseline: cosine values [layer, subset] from plain batches of masked prompts.
+
+    The subsets count down, so that the whole prompt is in the first batch.
+    """
     prompts = [game.masked(subset) for subset in range(game.whole, -1, -1)]
     values, whole = [], None
     for start in range(0, len(prompts), _BATCH):
@@ -57,8 +60,8 @@ def _by_shapiq(values: np.ndarray) -> np.ndarray:
     return np.array([transform(layer) for layer in values])
 
 
-def _matrix_rate(model: LanguageModel) -> float:
-    """Operations a second, on nothing but the model's own matrices and 1,024 rows."""
+def _matmul_flops_per_second(model: LanguageModel) -> float:
+    """This machine's peak rate, from multiplying the model's own matrices by 1,024 rows."""
     weights = [w.float() for w in blocks(model.network)[:4].parameters() if w.ndim == 2]
     rows = {w.shape[1]: w.new_ones(1024, w.shape[1]) for w in weights}
     outputs = {len(w): w.new_empty(1024, len(w)) for w in weights}
@@ -71,8 +74,8 @@ def _matrix_rate(model: LanguageModel) -> float:
     return 2 * 1024 * sum(weight.numel() for weight in weights) / seconds
 
 
-def _operations(model: LanguageModel, game: Game) -> float:
-    """The fewest that the tree needs: in the last block, all but the leaves are left out."""
+def _tree_flops(model: LanguageModel, game: Game) -> float:
+    """The fewest operations that the prefix tree needs. Its last block runs on the leaves alone."""
     *earlier, last = (sum(w.numel() for w in b.parameters()) for b in blocks(model.network))
     return 2 * (game.tree_nodes * sum(earlier) + 2**game.variables * last)
 
@@ -85,8 +88,8 @@ def races(model: LanguageModel, text: str, rounds: int) -> Iterator[Race]:
         lambda: batched_values(model, game),
         rounds,
     )
-    rate = _operations(model, game) / ours.seconds
-    share = rate / _matrix_rate(model)
+    rate = _tree_flops(model, game) / ours.seconds
+    share = rate / _matmul_flops_per_second(model)
     effects = timed(lambda: interactions(ours.result))
     seconds = ours.seconds + effects.seconds
     gap = np.abs(effects.result - interactions(theirs.result)).max()
@@ -118,7 +121,7 @@ def _cost(model: LanguageModel, game: Game) -> str:
 
 
 def growth() -> Iterator[str]:
-    """More and more words come before the same sum. Memory is read after each chunk's layer."""
+    """Time and peak memory as more words are put before the same sum."""
     model = default_model()
     for count in range(6, 15, 2):
         text = " ".join([*_LEAD_IN.split()[4 - count :], _SUM])

@@ -18,7 +18,7 @@ _SEEDS = range(6)
 
 
 def _repeats(name: str, run: Callable[[Any], Work[Any]], requests: list[Any]) -> Race:
-    """The first of `requests` loads the model, and is not timed."""
+    """Time each request's second run against its first. The first request only loads the model."""
 
     def twice(request: Any) -> Any:
         # The second is a new object, as a second visitor's would be.

@@ -15,6 +15,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Race:
+    """One piece of work timed against a baseline, and whether the two gave the same answer."""
+
     work: str
     baseline: str
     seconds: float
@@ -49,18 +51,18 @@ def timed(action: Callable[[], T]) -> Timed[T]:
 
 
 def typical(runs: list[Timed[T]]) -> Timed[T]:
-    """The median time, and the last result."""
+    """Sum up repeated runs as their median time, with the last one's result."""
     return Timed(statistics.median(run.seconds for run in runs), runs[-1].result)
 
 
 def raced(ours: Callable[[], T], theirs: Callable[[], T], rounds: int) -> tuple[Timed[T], Timed[T]]:
-    """The sides take turns, so that a drift in the machine's speed hits both alike."""
+    """Time both sides in turns, so that a drift in the machine's speed hits both alike."""
     runs = [(timed(ours), timed(theirs)) for _ in range(rounds)]
     return typical([run for run, _ in runs]), typical([run for _, run in runs])
 
 
 def default_model() -> LanguageModel:
-    """Loaded, and run once, so that no side pays for reading the weights."""
+    """The default model, loaded and run once, so that neither side pays for reading the weights."""
     model = finish(language_models.run(DEFAULT_MODEL, at_once))
     model.network(model.network.dummy_inputs["input_ids"].to(model.network.device))
     return model

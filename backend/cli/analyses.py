@@ -14,7 +14,7 @@ from ..runtime.work import Work
 from ..text.files import read_text
 from .batch import Row, read_batch
 from .console import tell, with_progress
-from .options import Option, add_command
+from .options import Option, add_command, add_no_cache
 
 OUTPUT_FORMAT = 1
 BAD_INPUT = 2
@@ -23,6 +23,8 @@ MODEL_HELP = "a hub name or a folder (default: SmolLM2-135M-Instruct)"
 
 @dataclass(frozen=True)
 class Command:
+    """A command that builds a request, runs it, and prints its summary or its JSON."""
+
     kind: type
     """The request. Its first field is the command's one positional argument."""
     run: Callable[[Any], Work[Any]]
@@ -75,6 +77,7 @@ class Command:
 
 
 def emit(answer: Mapping[str, Any]) -> None:
+    """Print one line of JSON, with the format's version."""
     print(json.dumps({"format": OUTPUT_FORMAT, **answer}), flush=True)
 
 
@@ -84,6 +87,7 @@ def add_analysis(commands: Any, name: str, purpose: str, command: Command) -> Op
     option("--json", action="store_true", help="print one JSON object a line")
     rows = "JSON Lines or CSV, one request a row; implies --json"
     option("--batch", type=Path, metavar="FILE", help=rows)
+    add_no_cache(option)
     return option
 
 

@@ -3,10 +3,12 @@
 import argparse
 import re
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
+from ..runtime.cache import uncached
 from ..runtime.errors import CutawayError
-from . import analyses, benching, numbers, preparing, rebuilding, serve
+from . import analyses, bench, numbers, prepare, serve, train_and_study
 from .console import tell, use_utf8
 
 _INTERRUPTED = 130
@@ -24,14 +26,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     use_utf8()
     parser = _Parser(prog="cutaway", description="See how transformers reason.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (serve, preparing, analyses, numbers, rebuilding, benching):
+    for module in (serve, prepare, analyses, numbers, train_and_study, bench):
         module.add_commands(commands)
     arguments, unknown = parser.parse_known_args(argv)
     if unknown and arguments.command is not serve.serve:
         parser.error(f"unrecognized arguments: {' '.join(unknown)} (put quotes round a prompt)")
     arguments.passed_on = unknown
     try:
-        return arguments.command(arguments)
+        with uncached() if getattr(arguments, "no_cache", False) else nullcontext():
+            return arguments.command(arguments)
     except CutawayError as error:
         if getattr(arguments, "json", False):
             analyses.emit({"error": str(error)})

@@ -15,7 +15,7 @@ Option = Callable[..., object]
 def add_command(
     group: Any, name: str, purpose: str, command: Callable[[argparse.Namespace], int]
 ) -> Option:
-    """`command` gives the exit status."""
+    """Declare a command, and return the function that adds its options. `command` gives the exit status."""
     parser = group.add_parser(name, help=purpose, description=purpose)
     parser.set_defaults(command=command)
     return parser.add_argument
@@ -25,6 +25,12 @@ def positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)
+
+
+def add_no_cache(option: Option) -> None:
+    option(
+        "--no-cache", action="store_true", help="compute afresh, and keep no result in the cache"
+    )
 
 
 def add_out(option: Option, default: Path | None = None) -> None:

@@ -14,7 +14,7 @@ from .console import tell
 from .options import add_command
 
 _BENCHMARKS = {
-    "start": ("starting", "first_picture"),
+    "start": ("startup", "first_picture"),
     "growth": ("focality", "growth"),
     "focality": ("focality", "against_batching"),
     "occam": ("decoding", "occam"),

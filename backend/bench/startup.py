@@ -17,11 +17,11 @@ from ..runtime.paths import ROOT
 from .timing import Race, Timed, typical
 
 _OPTIONS = "--server.address 127.0.0.1 --server.headless true --browser.gatherUsageStats false"
-_SIGHTS = {
+_MILESTONES = {
     "The first picture": ("svg.maze", 7),
     "The whole home page": (".st-key-card-occam .annotation", 3),
 }
-"""With what shows that each is there, and how many rounds it is raced."""
+"""For each, the CSS selector that shows it has been drawn, and how many rounds are timed."""
 
 
 def _free_port() -> int:
@@ -38,7 +38,7 @@ def _wait_for(server: subprocess.Popen[bytes], port: int) -> None:
     raise CutawayError("Streamlit did not start. Run `cutaway serve` to see why.")
 
 
-def _drawn(browser: Any, script: Path, selector: str) -> Timed[bool]:
+def _time_to_draw(browser: Any, script: Path, selector: str) -> Timed[bool]:
     port, began = _free_port(), time.perf_counter()
     command = [sys.executable, "-m", "streamlit", "run", str(script), "--server.port", str(port)]
     quiet = subprocess.DEVNULL
@@ -72,9 +72,9 @@ def first_picture() -> Iterator[Race | str]:
         browser = playwright.chromium.launch(executable_path=chromium)
         script = Path(folder) / "one_line.py"
         script.write_text("import streamlit; streamlit.write('Drawn')")
-        for work, (selector, rounds) in _SIGHTS.items():
+        for work, (selector, rounds) in _MILESTONES.items():
             sides = (ROOT / "app.py", selector), (script, "[data-testid=stMarkdown] p")
-            runs = [_drawn(browser, *side) for _ in range(rounds) for side in sides]
+            runs = [_time_to_draw(browser, *side) for _ in range(rounds) for side in sides]
             times = typical(runs[0::2]).seconds, typical(runs[1::2]).seconds
             drawn = all(run.result for run in runs)
             yield Race(f"{work} on a cold server", "a one-line app", *times, drawn)
