@@ -75,6 +75,11 @@ class Explorer:
         return self._module("snippet").python_for
 
     @property
+    def api(self) -> ModuleType:
+        """`api.py`, whose `__all__` lists the blocking calls that `import cutaway` offers."""
+        return self._module("api")
+
+    @property
     def commands(self) -> ModuleType:
         """`commands.py`, whose `add_commands` declares the explorer's options and summary.
 

@@ -6,6 +6,7 @@ from hypothesis import settings as hypothesis_settings
 
 from backend.models.catalogue import DEFAULT_MODEL
 from backend.runtime.cache import results
+from backend.runtime.paths import ROOT
 from backend.runtime.settings import settings
 from backend.runtime.work import at_once, finish
 
@@ -18,6 +19,12 @@ def pytest_generate_tests(metafunc):
         if argument in metafunc.fixturenames:
             lines = (Path(__file__).parent / "cases" / f"{name}.jsonl").read_text("utf-8")
             metafunc.parametrize(argument, [json.loads(line) for line in lines.splitlines()])
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "smol" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(autouse=True)
@@ -33,6 +40,14 @@ def configure(tmp_path, monkeypatch):
 
     write()
     return write
+
+
+@pytest.fixture(scope="session")
+def as_installed(tmp_path_factory):
+    """A folder in which `import cutaway` finds this checkout, and `import backend` finds nothing."""
+    folder = tmp_path_factory.mktemp("site")
+    (folder / "cutaway").symlink_to(ROOT, target_is_directory=True)
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,13 @@
 import csv
 import io
 import json
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from backend import examples, focality, maze, occam
+from backend import api, examples, focality, maze, occam
 from backend.cli.main import main
 from backend.focality import Analysis
 from backend.focality.figures import details, heatmaps
@@ -59,10 +60,11 @@ def test_a_spreadsheet_reads_text_as_text_and_numbers_as_numbers():
         (examples.EDITED_MAZE, maze.solve),
     ],
 )
-def test_the_python_shown_reproduces_the_view(asked, run):
+def test_the_python_shown_reproduces_the_view(asked, run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "cutaway", api)  # So that no second copy of the model loads.
     names = {}
-    exec(python_for(asked).replace("cutaway.", ""), names)
-    assert names["request"] == asked
+    exec(python_for(asked), names)
+    assert names["result"].request == asked
     assert names["result"].to_json() == finish(run(asked)).to_json()
 
 

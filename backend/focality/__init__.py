@@ -25,17 +25,23 @@ def _on_model(request: FocalityRequest, work: Callable[["LanguageModel"], Work[T
 
 
 def analyse(
-    request: FocalityRequest, most_variables: int = MOST_VARIABLES, ask_above: float = math.inf
+    request: FocalityRequest,
+    most_variables: int = MOST_VARIABLES,
+    ask_above: float = math.inf,
+    limit: float = 0,
 ) -> Work[Analysis]:
     """Exact interactions at every layer. A report's `partial` is the analysis so far.
 
     Raises CostlyError instead of starting a run expected to take over `ask_above` seconds.
+    A run expected to take over `limit` seconds is refused; by default the limit is the host's.
     """
     read_prompt(request.prompt, request.roles, most_variables)  # Refused before any model loads.
     yield from start_torch()
     from .analysis import analysis_of
 
-    return (yield from _on_model(request, lambda model: analysis_of(model, request, ask_above)))
+    return (
+        yield from _on_model(request, lambda model: analysis_of(model, request, ask_above, limit))
+    )
 
 
 def propose(request: FocalityRequest, most_variables: int = MOST_VARIABLES) -> Work[Proposal]:

@@ -1,12 +1,16 @@
 """What is kept of the forward passes: norms and distances, never states. Loads without torch."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 
 from ..runtime.errors import check_choice
 from ..runtime.records import Array
+from ..sharing.frames import tidy
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Metric = Literal["cosine", "centred", "mse", "euclidean"]
 METRICS: dict[Metric, str] = {
@@ -57,6 +61,10 @@ class Measurement:
         """[layer, subset]: how like the whole prompt's state each masked prompt's is."""
         return values(self.squares, metric, self.width)
 
+    def __repr__(self) -> str:
+        _, layers, subsets = self.squares.shape
+        return f"<Measurement of {subsets:,} masked prompts at {layers} layers>"
+
     def head_values(self, kind: HeadValue) -> np.ndarray:
         """[block, head, subset]: each head's cosine with what it does on the whole prompt."""
         check_choice("head value", kind, get_args(HeadValue))
@@ -81,8 +89,26 @@ class MaskedRun:
         squares = np.concatenate([self.squares[:, :, -1, :1], measurement.squares], axis=-1)
         return values(squares, metric, measurement.width)[:, 0]
 
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each layer and position, with the cosine of `by_position`."""
+        layers, positions = self.by_position.shape
+        return tidy({"layer": range(layers), "position": range(positions)}, cosine=self.by_position)
+
+    def __repr__(self) -> str:
+        layers, positions = self.by_position.shape
+        return f"<MaskedRun of subset {self.subset:#b}: {layers} layers, {positions} positions>"
+
 
 @dataclass(frozen=True)
 class Patterns:
     attention: Array
     """[head, reading token, token read], in one block, on the whole prompt."""
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each head, reading position (`query`) and position read (`key`)."""
+        axes = zip(("head", "query", "key"), map(range, self.attention.shape), strict=True)
+        return tidy(dict(axes), attention=self.attention)
+
+    def __repr__(self) -> str:
+        heads, tokens, _ = self.attention.shape
+        return f"<Patterns of {heads} heads over {tokens} tokens>"

@@ -3,17 +3,21 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..models.catalogue import DEFAULT_MODEL, model_spec
 from ..runtime.errors import check_choice
-from ..text.prompts import clean_prompt
+from ..text.prompts import clean_prompt, shortened
 from . import interactions as harsanyi
+from .frames import Table, frame_of
 from .interactions import SIGNS, TYPES, Sign
 from .measurement import METRICS, HeadValue, Measurement, Metric
 from .variables import Prompt, read_prompt, read_words
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -159,6 +163,17 @@ class Analysis:
         signed = {"absolute": np.abs(effects), "positive": effects, "negative": -effects}
         sizes = np.where(members, signed[self.request.sign], 0)
         return [int(subset) for subset in np.argsort(-sizes)[:count] if sizes[subset] > 0]
+
+    def to_frame(self, by: Table = "type") -> "pd.DataFrame":
+        """A tidy table, with a row for each layer and each type, order, subset, word or head."""
+        return frame_of(self, by)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Analysis of {shortened(self.request.prompt, 60)!r} on {self.request.model_label}: "
+            f"{len(self.prompt.variables)} variables, layers 0 to {len(self.values) - 1}, "
+            f"answer {shortened(self.measurement.answer, 24)!r}>"
+        )
 
     def to_json(self) -> dict[str, Any]:
         def typed(values: np.ndarray) -> dict[str, Any]:

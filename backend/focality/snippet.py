@@ -9,7 +9,7 @@ from .request import FocalityRequest
 
 
 def python_for(request: FocalityRequest, selection: Mapping[str, Any]) -> str:
-    lines = script(request, "print(result.by_type, result.by_order)")
+    lines = script(request, "print(result.to_frame())")
     if pinned := selection.get("pinned"):
         pinned = replace(pinned, metric=request.metric, sign=request.sign)
         lines += "\n" + assignment("pinned", pinned)

@@ -162,12 +162,26 @@ def comparison_svg(maze: Maze, old: Decoded, new: Decoded) -> str:
     return _svg(maze.size, "Two paths in the maze", _paths(maze, old, new) + _ends(maze))
 
 
-def legend(old: str | None, new: str, edits: bool = False) -> str:
+def _legend_entries(old: str | None, new: str, edits: bool) -> list[tuple[str, str]]:
     entries = [(new, _NEW), *([(old, _OLD)] if old else []), ("True shortest", _TRUE)]
-    entries += [("Opened", _ADDED), ("Closed", _REMOVED)] * edits
+    return entries + [("Opened", _ADDED), ("Closed", _REMOVED)] * edits
+
+
+def legend_svg(old: str | None, new: str, edits: bool, left: int) -> str:
+    """The legend as a column of SVG elements, for a picture that stands outside a page."""
+    return "".join(
+        f'<g transform="translate({left} {20 + 26 * row}) scale(.4)" stroke-linecap="round">'
+        + _line([(23, 23), (67, 23)], style)
+        + _text((105, 35), name, 'fill="currentColor" font-size="34"')
+        + "</g>"
+        for row, (name, style) in enumerate(_legend_entries(old, new, edits))
+    )
+
+
+def legend(old: str | None, new: str, edits: bool = False) -> str:
     keys = (
         f'<span><svg viewBox="0 0 90 46" stroke-linecap="round">{_line([(23, 23), (67, 23)], style)}</svg>{name}</span>'
-        for name, style in entries
+        for name, style in _legend_entries(old, new, edits)
     )
     return f'<div class="legend">{"".join(keys)}</div>'
 

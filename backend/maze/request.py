@@ -99,9 +99,13 @@ def _check_edit(maze: Maze, edge: Edge, verb: str) -> None:
         raise InputError(f"Edge {edge_name(edge)} is already {state}. You can {other} it.")
 
 
-def seeded_maze(seed: int, size: int, loops: int) -> str:
+def long_maze(rng: random.Random, size: int, loops: int) -> Maze:
     """A fresh maze whose origin and target are at least a side apart, so that edits have room."""
-    rng = random.Random(f"maze {seed}")
     while ((maze := random_maze(rng, size, loops)).distance() or 0) < size:
         pass
-    return as_tokens(maze)
+    return maze
+
+
+def seeded_maze(seed: int, size: int, loops: int) -> str:
+    """The maze that the page draws for this seed, in token form."""
+    return as_tokens(long_maze(random.Random(f"maze {seed}"), size, loops))

@@ -2,15 +2,26 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..runtime.records import Array
+from ..sharing.frames import tidy
 from .exchange import edge_name
 from .grid import Cell, Edge, Maze
 from .request import MazeRequest
 from .tokens import CELL_OF, PATH_END, VOCABULARY, cell_token
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def _paths_frame(paths: dict[str, tuple[Cell, ...]]) -> "pd.DataFrame":
+    import pandas as pd  # Slow to import, and pages draw results without it.
+
+    rows = [(name, step, *cell) for name, path in paths.items() for step, cell in enumerate(path)]
+    return pd.DataFrame(rows, columns=["path", "step", "row", "column"])
 
 
 @dataclass(frozen=True)
@@ -88,6 +99,26 @@ class Solution:
         pairs = enumerate(zip(self.before.tokens, self.after.tokens, strict=False))
         return next((step for step, (old, new) in pairs if old != new), 1)
 
+    @property
+    def correct(self) -> bool:
+        """Whether the path after the edits is a shortest path of the edited maze."""
+        return self.after.solves(self.request.edited)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each cell of three paths: the model's `before` and `after`, and the `shortest`."""
+        shortest = self.request.edited.shortest_path() or ()
+        return _paths_frame(
+            {"before": self.before.path, "after": self.after.path, "shortest": shortest}
+        )
+
+    def __repr__(self) -> str:
+        size, edits = self.request.original.size, len(self.edits)
+        return (
+            f"<Solution of a {size}×{size} maze by {self.request.model[-40:]}, with {edits} "
+            f"edit{'s' * (edits != 1)}: a path of {len(self.after.path)} cells, "
+            f"{'right' if self.correct else 'wrong'}>"
+        )
+
     def to_json(self) -> dict[str, Any]:
         edited = self.request.edited
         edits = [
@@ -162,6 +193,16 @@ class Attention:
         ranked = sorted(zip(self.next_token[step].tolist(), VOCABULARY, strict=True), reverse=True)
         return {token: chance for chance, token in ranked if chance >= 0.01}
 
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each layer, head, step of the path and position read (`key`)."""
+        rows = self.patterns[:, :, self.prompt_length - 1 :]
+        axes = zip(("layer", "head", "step", "key"), map(range, rows.shape), strict=True)
+        return tidy(dict(axes), token=self.tokens, attention=rows)
+
+    def __repr__(self) -> str:
+        layers, heads = self.patterns.shape[:2]
+        return f"<Attention of {layers} layers of {heads} heads over {len(self.tokens)} tokens>"
+
 
 @dataclass(frozen=True)
 class Circuit:
@@ -172,6 +213,14 @@ class Circuit:
     """[head, 2]: mean attention to the edge's even cell, and to its odd one."""
     ov_norm: Array
     """[head, row, column]: the length of a cell's embedding after the head's OV matrix."""
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each head and each distance behind a semicolon, with its mean attention."""
+        heads, distances = self.look_back.shape
+        return tidy({"head": range(heads), "distance": range(distances)}, attention=self.look_back)
+
+    def __repr__(self) -> str:
+        return f"<Circuit of {len(self.look_back)} heads, over {self.mazes} mazes>"
 
 
 @dataclass(frozen=True)
@@ -185,9 +234,31 @@ class Ablation:
     ablated: Decoded
     """With `intact`, the paths in the request's own maze."""
 
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each edge, with the share of its semicolons that are still recognised."""
+        return tidy({"edge": self.recognised}, recognised=list(self.recognised.values()))
+
+    def __repr__(self) -> str:
+        return (
+            f"<Ablation: {self.solved_ablated} of {self.mazes} mazes solved without the head, "
+            f"and {self.solved_intact} with it>"
+        )
+
 
 @dataclass(frozen=True)
 class Firing:
     tokens: tuple[str, ...]
     latents: Array
     """[token, latent]"""
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each latent that fires at each position."""
+        positions, latents = map(range, self.latents.shape)
+        tokens = np.array(self.tokens)[:, None]
+        table = tidy(
+            {"position": positions, "latent": latents}, token=tokens, activation=self.latents
+        )
+        return table[table["activation"] > 0].reset_index(drop=True)
+
+    def __repr__(self) -> str:
+        return f"<Firing of {self.latents.shape[1]} latents over {len(self.tokens)} tokens>"

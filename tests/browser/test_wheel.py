@@ -41,6 +41,9 @@ def test_the_installed_wheel_serves_the_app_outside_the_checkout(
     assert python("-c", "import cutaway.backend as b; print(b.__file__)").startswith(
         os.fsencode(site)
     )
+    assert python("-c", "import cutaway; print(cutaway.random_maze(1))").startswith(
+        b"<ADJLIST_START>"
+    )
     with serving([site / "bin" / "cutaway"], tmp_path) as address:
         page.goto(address)
         expect(page.locator(".js-plotly-plot")).to_have_count(2)

@@ -1,0 +1,31 @@
+"""Cutaway: see how transformers reason, on the shipped models or on your own.
+
+    import cutaway
+
+    analysis = cutaway.analyse("12 + 30 = ", model="gpt2")
+    analysis.to_frame()
+    cutaway.save(cutaway.plot.by_type(analysis), "figure.pdf")
+
+The names are defined in `backend/api.py`, which is imported when one of them is first used.
+PyTorch is imported later still, by the first call that runs a model.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .backend.api import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> Any:
+        # Tools probe modules for private names, and `from cutaway import backend` asks here first.
+        if name == "__all__" or not (name.startswith("_") or name in ("backend", "pages", "app")):
+            offered = import_module(".backend.api", __name__).offered()
+            if name == "__all__":
+                return sorted(offered)
+            if name in offered:
+                return offered[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __getattr__("__all__")

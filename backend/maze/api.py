@@ -1,0 +1,94 @@
+"""The maze's part of `import cutaway`."""
+
+import os
+import random
+from typing import TYPE_CHECKING
+
+from .. import maze
+from ..runtime.blocking import taking_fields_of, wait_for
+from ..runtime.errors import InputError
+from ..runtime.indices import index_in
+from ..runtime.startup import start_torch
+from . import grid
+from .exchange import as_tokens
+from .request import MODELS, MazeRequest, long_maze, model_folder
+from .results import Ablation, Attention, Circuit, Firing, Solution
+
+if TYPE_CHECKING:
+    from .workbench import Workbench
+
+__all__ = [
+    "MazeRequest",
+    "Solution",
+    "ablate",
+    "maze_attention",
+    "maze_circuit",
+    "maze_latents",
+    "maze_model",
+    "random_maze",
+    "solve",
+]
+
+_SMALLEST = 3
+
+
+def random_maze(seed: int | None = None, size: int = grid.GRID, loops: int = 1) -> str:
+    """A connected maze of `size` by `size` cells, as the text that the models read.
+
+    The same `seed` gives the same maze. `loops` walls are opened beyond those that connect it.
+    """
+    if not _SMALLEST <= size <= grid.GRID or loops < 0:
+        raise InputError(
+            f"The size is {size} and the loops are {loops}. The size must be from {_SMALLEST} to "
+            f"{grid.GRID}, and the loops 0 or more."
+        )
+    rng = random.Random(None if seed is None else f"random_maze {seed}")
+    return as_tokens(long_maze(rng, size, loops))
+
+
+@taking_fields_of(MazeRequest)
+def solve(request: MazeRequest) -> Solution:
+    """Decode a maze model's path, before and after walls are toggled inside its activations.
+
+        cutaway.solve(cutaway.random_maze(seed=1), add=["0,0:0,1"]).after.path
+
+    The arguments are the fields of `MazeRequest`. `maze` is the maze's text, in token or ASCII form.
+    An edge is two neighbouring cells, each as row,column.
+    """
+    return wait_for(maze.solve(request))
+
+
+def maze_latents(solution: Solution) -> Firing:
+    """The SAE's latents at each token of the unedited maze, and of the model's path through it."""
+    return wait_for(maze.fire(solution.request))
+
+
+def maze_attention(solution: Solution) -> tuple[Attention, Attention]:
+    """Every head's attention while the path is written: before the edits, and after them."""
+    return wait_for(maze.attend(solution))
+
+
+def maze_circuit(model: str | os.PathLike[str] = MODELS[0]) -> Circuit:
+    """Where the first block's heads look from the semicolon that ends each edge."""
+    return wait_for(maze.trace_circuit(os.fspath(model)))
+
+
+def ablate(solution: Solution, head: int) -> Ablation:
+    """Silence one head of the first block, and measure what breaks in this maze and in fresh ones."""
+    wait_for(start_torch())
+    from .solver import load_solver
+
+    heads = load_solver(solution.request.model).model.heads
+    return wait_for(maze.ablate(solution.request, index_in("head", head, heads)))
+
+
+def maze_model(model: str | os.PathLike[str] = MODELS[0]) -> "Workbench":
+    """A maze transformer with its SAE and its activations: "terry", "stan" or a folder.
+
+    Each call loads a new copy on the CPU, so hooks and edits on it do not reach `solve`.
+    """
+    folder = model_folder(os.fspath(model))
+    wait_for(start_torch())
+    from .workbench import Workbench
+
+    return Workbench(folder)

@@ -1,0 +1,52 @@
+"""The maze's part of `cutaway.plot`."""
+
+import plotly.graph_objects as go
+
+from ..runtime.indices import index_in
+from ..sharing.images import Drawing, on_white
+from . import drawing, figures
+from .exchange import read_maze
+from .grid import Maze
+from .results import Attention, Circuit, Solution
+
+__all__ = ["look_back", "maze", "maze_attention"]
+
+_SIDE, _LEGEND = 400, 170
+
+
+def _framed(picture: str, legend: str = "") -> Drawing:
+    square = f'<svg width="{_SIDE}" height="{_SIDE}">{picture}</svg>'
+    return Drawing(square + legend, _SIDE + _LEGEND * bool(legend), _SIDE)
+
+
+def maze(shown: Solution | str) -> Drawing:
+    """A solution's maze with its edits and the model's paths, or a bare maze from its text."""
+    if isinstance(shown, str):
+        return _framed(drawing.maze_svg(read_maze(shown)))
+    edited = bool(shown.edits)
+    legend = drawing.legend_svg(
+        "Before edits" if edited else None, "Model's path", edited, _SIDE + 10
+    )
+    return _framed(drawing.solution_svg(shown, clickable=False), legend)
+
+
+def maze_attention(
+    attention: Attention, on: Maze, layer: int = -1, head: int = 0, step: int = 1
+) -> Drawing:
+    """Where one head looks after `step` cells of the path, with the next cell's probabilities.
+
+    `on` is the maze to draw under it: `solution.request.original`, or `solution.request.edited`.
+    """
+    layers, heads = attention.patterns.shape[:2]
+    place = (
+        index_in("layer", layer, layers),
+        index_in("head", head, heads),
+        index_in("step", step, attention.last_step + 1),
+    )
+    top = max(0.05, *(weight for part in attention.on_maze(*place) for weight in part.values()))
+    return _framed(drawing.attention_svg(on, attention, *place, top))
+
+
+def look_back(circuit: Circuit) -> go.Figure:
+    """How far behind a semicolon each head of the first block looks."""
+    return on_white(figures.look_back(circuit))

@@ -1,0 +1,41 @@
+"""OccamLLM's part of `cutaway.plot`. A `step` of None is the first at which the switch fired."""
+
+import plotly.graph_objects as go
+
+from ..runtime.errors import InputError
+from ..runtime.indices import index_in
+from ..sharing.images import on_white
+from . import figures
+from .network import Call
+from .request import Generation, Step
+
+__all__ = ["functions", "network", "switch"]
+
+
+def _step(generation: Generation, step: int | None) -> tuple[Step, list[Call]]:
+    """The step and its likeliest functions, with the one that was called first."""
+    if not generation.steps:
+        raise InputError("This reply is empty, so it has no step to draw.")
+    index = generation.first_call if step is None else index_in("step", step, len(generation.steps))
+    chosen = generation.steps[index]
+    if not (calls := chosen.calls(generation.request.layers)):
+        raise InputError(
+            f"OccamNet has no function at step {index}: no number or no head was there."
+        )
+    called = chosen.call and chosen.call.expression
+    return chosen, sorted(calls, key=lambda call: call.expression != called)
+
+
+def switch(generation: Generation) -> go.Figure:
+    """The switch's probability at each step of the reply, against its threshold."""
+    return on_white(figures.switch_trace(generation, generation.first_call))
+
+
+def network(generation: Generation, step: int | None = None) -> go.Figure:
+    """OccamNet at one step, with the path from the numbers in the text to the result."""
+    return on_white(figures.network(*_step(generation, step)))
+
+
+def functions(generation: Generation, step: int | None = None) -> go.Figure:
+    """The likeliest functions at one step, with their probabilities and values."""
+    return on_white(figures.ranking(_step(generation, step)[1]))

@@ -1,0 +1,5 @@
+"""`cutaway.plot`: figures of results. Each shows in Jupyter, and `cutaway.save` writes it to a file."""
+
+from .focality.plot import *
+from .maze.plot import *
+from .occam.plot import *

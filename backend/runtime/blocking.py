@@ -1,0 +1,77 @@
+"""Turning an explorer's generator into a plain call that blocks and shows a progress bar."""
+
+import inspect
+import os
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+from .errors import InputError
+from .records import fields_of, from_fields
+from .work import Progress, Work, finish
+
+P = ParamSpec("P")
+R = TypeVar("R")
+T = TypeVar("T")
+
+_QUIET_SECONDS = 0.5
+"""A call that ends this soon shows no bar, so a loop over cached results stays silent."""
+
+
+def wait_for(work: Work[T]) -> T:
+    """Run `work` in this thread, under a progress bar that goes away when it ends."""
+    from tqdm.auto import tqdm  # It looks for Jupyter's widgets as it is imported.
+
+    layout = "{desc} {bar} {percentage:3.0f}% [{elapsed}]"
+    with (
+        closing(work),
+        tqdm(total=1, bar_format=layout, delay=_QUIET_SECONDS, leave=False, miniters=0) as bar,
+    ):
+
+        def show(progress: Progress) -> None:
+            bar.set_description_str(progress.text, refresh=False)
+            bar.update((progress.fraction or 0) - bar.n)
+
+        return finish(work, show)
+
+
+def _request(kind: Any, name: str, args: Sequence[Any], given: dict[str, Any]) -> Any:
+    """Build a request as a batch row does, so that lists and paths are accepted and all is checked."""
+    if len(args) == 1 and isinstance(args[0], kind):
+        args, given = (), fields_of(args[0]) | given
+    signature = inspect.signature(kind)
+    try:
+        fields = signature.bind(*args, **given).arguments
+    except TypeError as error:
+        raise TypeError(f"{name}() {error}. It takes: {', '.join(signature.parameters)}.") from None
+    model = fields.get("model")
+    if hasattr(model, "forward"):
+        raise InputError(
+            "A language model in memory needs its tokenizer. "
+            "Pass model=cutaway.wrap(network, tokenizer)."
+        )
+    plain = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in fields.items()}
+    request = from_fields(kind, plain)
+    # Validation copies text, but only the very name that `wrap` gave keeps its network alive.
+    return replace(request, model=model) if isinstance(model, str) else request
+
+
+def taking_fields_of(kind: Callable[P, R]) -> Callable[[Callable[[R], T]], Callable[P, T]]:
+    """Make a function of one request take that request's fields as its arguments instead.
+
+    Its signature and types are the dataclass's own, so a new field needs no change here. It also
+    accepts a whole request, followed by any fields to change.
+    """
+
+    def decorate(function: Callable[[R], T]) -> Callable[P, T]:
+        @wraps(function, assigned=("__module__", "__name__", "__qualname__", "__doc__"))
+        def call(*args: P.args, **fields: P.kwargs) -> T:
+            return function(_request(kind, function.__name__, args, fields))
+
+        returned = inspect.signature(function).return_annotation
+        vars(call)["__signature__"] = inspect.signature(kind).replace(return_annotation=returned)
+        return call
+
+    return decorate

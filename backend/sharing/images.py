@@ -1,0 +1,107 @@
+"""Figures outside the app: shown in a notebook, and saved as PDF, SVG or PNG."""
+
+import base64
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import plotly.graph_objects as go
+
+from ..runtime.errors import CutawayError, InputError
+from ..runtime.paths import unwritable
+
+FORMATS = ("pdf", "svg", "png")
+_WIDTH, _HEIGHT = 800, 400
+_PNG_SCALE = 2
+
+
+@dataclass(frozen=True, repr=False)
+class Drawing:
+    """A picture that is drawn as SVG and not by Plotly, such as a maze."""
+
+    content: str
+    """SVG elements, placed in a box of `width` by `height` pixels."""
+    width: int
+    height: int
+
+    def svg(self, width: int | None = None, height: int | None = None) -> str:
+        """A whole SVG document, dark on white."""
+        return (
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {self.width} {self.height}" '
+            f'width="{width or self.width}" height="{height or self.height}" color="#23272F" '
+            f'font-family="sans-serif"><rect width="100%" height="100%" fill="#FFF"/>{self.content}</svg>'
+        )
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
+
+    def __repr__(self) -> str:
+        return f"<Drawing, {self.width}×{self.height}: write it to a file with cutaway.save>"
+
+
+def on_white(figure: go.Figure) -> go.Figure:
+    """Style a figure for a notebook or a paper. In the app, Streamlit's theme does this."""
+    return figure.update_layout(template="plotly_white")
+
+
+def _as_plotly(drawing: Drawing) -> go.Figure:
+    """An empty figure with the drawing laid over it, so that one renderer serves both kinds."""
+    source = "data:image/svg+xml;base64," + base64.b64encode(drawing.svg().encode()).decode()
+    image = {"source": source, "x": 0, "y": 1, "sizex": 1, "sizey": 1}
+    return on_white(go.Figure()).update_layout(
+        images=[image], margin=dict.fromkeys("lrtb", 0), xaxis_visible=False, yaxis_visible=False
+    )
+
+
+def _rendered(figure: go.Figure, form: str, width: int, height: int) -> bytes:
+    import kaleido
+    from kaleido.errors import ChromeNotFoundError
+
+    scale = _PNG_SCALE if form == "png" else 1
+    options = {"format": form, "width": width, "height": height, "scale": scale}
+    try:
+        # MathJax would come from another host, and would read `$5 + $3` as a formula.
+        return kaleido.calc_fig_sync(figure.to_dict(), opts=options, kopts={"mathjax": False})
+    except ChromeNotFoundError as error:
+        raise CutawayError(
+            "Saving this figure needs Chrome or Chromium, and neither was found. Install one, or "
+            "run: kaleido_get_chrome"
+        ) from error
+
+
+def save(
+    figure: go.Figure | Drawing,
+    path: str | os.PathLike[str],
+    *,
+    width: int | None = None,
+    height: int | None = None,
+) -> Path:
+    """Write a figure as PDF, SVG or PNG, as the ending of `path` says, and return the path.
+
+    `width` and `height` are in CSS pixels; a PNG has twice as many each way. The figure is drawn by
+    a Chrome or Chromium on this machine, with no use of the network.
+    """
+    path = Path(path).expanduser()
+    if (form := path.suffix.lower().removeprefix(".")) not in FORMATS:
+        raise InputError(f"{path.name} names no format. End it with .pdf, .svg or .png.")
+    if any(side is not None and not 10 <= side <= 8000 for side in (width, height)):
+        raise InputError("The width and the height must each be from 10 to 8,000 pixels.")
+    if isinstance(figure, Drawing):
+        scale = width / figure.width if width else height / figure.height if height else 1
+        size = width or round(scale * figure.width), height or round(scale * figure.height)
+        drawn = form == "svg"
+        data = figure.svg(*size).encode() if drawn else _rendered(_as_plotly(figure), form, *size)
+    elif isinstance(figure, go.Figure):
+        size = width or figure.layout.width or _WIDTH, height or figure.layout.height or _HEIGHT
+        data = _rendered(figure, form, *size)
+    else:
+        raise InputError(
+            f"save takes a figure, and got {type(figure).__name__}. Make one with cutaway.plot, or "
+            "write a result's table with to_frame().to_csv(path)."
+        )
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+    except OSError as error:
+        raise unwritable(path, error) from error
+    return path

@@ -1,0 +1,4 @@
+from . import EchoRequest
+
+EXAMPLE = EchoRequest("a toy")
+STORED = {EXAMPLE: "echo"}
