@@ -2,11 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL ?= $(BIN)/pip install
 
-.PHONY: run test test-in-browser test-outside-browser lint wheel-check browser
+.PHONY: run quick test test-in-browser test-outside-browser lint wheel-check browser
 
 # Streamlit's options go in ARGS: make run ARGS="--server.port 8600"
 run: .venv/installed
 	$(BIN)/python -m backend serve $(ARGS)
+
+# No browser, no cluster and no language model, so nothing is downloaded.
+QUICK := tests/test_explorers.py tests/python tests/released tests/maze/test_exchange.py \
+	tests/maze/test_scoring.py tests/focality/test_interactions.py tests/focality/test_variables.py \
+	tests/occam/test_network.py $(wildcard tests/*/test_cache.py tests/*/test_jobs.py tests/*/test_links.py \
+	tests/*/test_numbers.py tests/*/test_checking.py)
+
+quick: .venv/installed-for-tests
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -m 'not slow' $(QUICK)
 
 # Two parts run at a time, on a thread each. For some tests alone, call pytest itself.
 test: .venv/installed-for-tests browser
@@ -35,7 +44,7 @@ browser: .venv/installed-for-tests
 
 .venv/installed: requirements.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(INSTALL) -r requirements.txt
+	$(INSTALL) --editable .
 	touch $@
 
 .venv/installed-for-tests: .venv/installed pyproject.toml
