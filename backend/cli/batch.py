@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..runtime.errors import InputError
-from ..text.answers import has_decimal_comma, read_answer
+from ..text.answers import may_use_decimal_commas, read_answer
 from ..text.files import LARGEST_FILE, read_text
 
 T = TypeVar("T")
@@ -28,7 +28,9 @@ _NO_OBJECT = 'This line is not a JSON object, such as {"prompt": "1 + 2 ="}.'
 _ARRAY = re.compile(r"\s*\[\s*[{\]]")
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 _SUMMARY = re.compile(
-    r"(?:grand |sub-? ?)?(?:totals?|sum|average|mean|count)(?: ?:)?", re.IGNORECASE
+    r"(?:grand |sub-? ?)?(?:totals?|sum|average|mean|median|count|overall|gesamt|summe)"
+    r"(?: (?:score|correct|answers|questions|rows))?(?: \(\d+[a-z ]*\))? ?:?",
+    re.IGNORECASE,
 )
 
 csv.field_size_limit(LARGEST_FILE)
@@ -36,14 +38,17 @@ csv.field_size_limit(LARGEST_FILE)
 
 @dataclass(frozen=True)
 class Row:
+    """One request of a batch: its cells by column name, and the line on which it starts."""
+
     line: int
     fields: dict[str, Any]
     fault: str | None = None
+    """Why the row could not be read, if it could not."""
     decimal_commas: bool = False
-    """Whether the file may write 2.5 as 2,5: it has semicolons between cells, or such an answer."""
+    """Whether the file may write 2.5 as 2,5."""
 
 
-def _name(column: str) -> str:
+def _column_name(column: str) -> str:
     return "_".join(column.lower().replace("-", " ").split())
 
 
@@ -58,7 +63,9 @@ _JSON = json.JSONDecoder(parse_constant=str, parse_float=_finite_or_text)
 def _object_row(line: int, fields: Any) -> Row:
     if not isinstance(fields, dict):
         return Row(line, {}, _NO_OBJECT)
-    return Row(line, {_name(name): value for name, value in fields.items() if value is not None})
+    return Row(
+        line, {_column_name(name): value for name, value in fields.items() if value is not None}
+    )
 
 
 def _json_row(line: int, text: str) -> Row:
@@ -110,7 +117,7 @@ def _header(text: str, column: str) -> tuple[str, int, list[str]]:
     """The delimiter, line and names of the first row that names `column`."""
     for delimiter in _NO_DELIMITER + _DELIMITERS:  # With one column, a comma is part of the text.
         for line, cells in islice(_records(text, delimiter), _TITLE_ROWS):
-            if column in (names := list(map(_name, cells or ()))):
+            if column in (names := list(map(_column_name, cells or ()))):
                 if repeated := [name for name, n in Counter(names).items() if name and n > 1]:
                     raise InputError(
                         f"Line {line} names the column {repeated[0][:40]!r} twice. Rename one."
@@ -122,8 +129,10 @@ def _header(text: str, column: str) -> tuple[str, int, list[str]]:
     )
 
 
-def _csv_rows(text: str, column: str) -> Iterator[Row]:
-    delimiter, header, names = _header(text, column)
+def _csv_rows(
+    text: str, column: str, delimiter: str, header: int, names: list[str]
+) -> Iterator[Row]:
+    """The rows below line `header`. Spaces round a cell are kept only in `column`, the prompt."""
     for line, cells in _records(text, delimiter):
         if line <= header or (cells is not None and not "".join(cells).strip()):
             continue
@@ -137,25 +146,32 @@ def _csv_rows(text: str, column: str) -> Iterator[Row]:
                 (n, c if n == column else c.strip()) for n, c in zip(names, cells, strict=False)
             )
             fields = {name: cell for name, cell in pairs if name == column or (name and cell)}
-            yield Row(line, fields, decimal_commas=delimiter == ";")
+            yield Row(line, fields)
 
 
 def read_batch(path: Path, column: str) -> list[Row]:
     """The file's rows, good and bad. `column` is the one that every request needs."""
     text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
-    by_lines = path.suffix.lower() in (".jsonl", ".ndjson")
+    by_lines, delimiter = path.suffix.lower() in (".jsonl", ".ndjson"), ""
     if _ARRAY.match(text) and not (by_lines and _json_row(1, text).fault != _NO_OBJECT):
         rows = list(_array_rows(text, path.name))
     elif by_lines or text.lstrip().startswith("{"):
         rows = [_json_row(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
     else:
-        rows = list(_csv_rows(text, column))
+        delimiter, header, names = _header(text, column)
+        rows = list(_csv_rows(text, column, delimiter, header, names))
     if not rows:
         raise InputError(f"{path.name} has no requests in it. Add one a row.")
-    answers = (row.fields.get("answer") for row in rows)
-    if any(isinstance(answer, str) and has_decimal_comma(answer) for answer in answers):
-        return [replace(row, decimal_commas=True) for row in rows]
-    return rows
+    answers = (cell for row in rows if isinstance(cell := row.fields.get("answer"), str))
+    commas = may_use_decimal_commas(answers, semicolons=delimiter == ";")
+    return [replace(row, decimal_commas=commas) for row in rows]
+
+
+def _summary_label(row: Row, column: str) -> str | None:
+    """The word that marks a spreadsheet's row of totals: in `column`, or beside a count there."""
+    cell = str(row.fields.get(column, "")).strip()
+    labels = map(str, row.fields.values()) if cell.isdecimal() or not cell else [cell]
+    return next(filter(_SUMMARY.fullmatch, labels), None)
 
 
 def read_rows(path: Path, column: str, read: Callable[[Row], T]) -> list[T]:
@@ -165,7 +181,7 @@ def read_rows(path: Path, column: str, read: Callable[[Row], T]) -> list[T]:
         try:
             if row.fault:
                 raise InputError(row.fault)
-            if _SUMMARY.fullmatch(label := str(row.fields.get(column)).strip()):
+            if label := _summary_label(row, column):
                 raise InputError(
                     f"{label!r} sums up other rows, and is no {column}. Delete the row."
                 )

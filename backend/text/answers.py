@@ -1,6 +1,7 @@
 """Reading a known answer from a cell of a study file: one number, or a refusal that says why."""
 
 import re
+from collections.abc import Iterable
 
 from ..runtime.errors import InputError
 from .numbers import MOST_DIGITS, read_numbers
@@ -15,12 +16,23 @@ _SCALING = re.compile(
 )
 """Words after a number that may change its value, and so are no mere unit."""
 _THREE_DECIMALS = re.compile(r"(?<![\d.,])([1-9]\d{0,2})([.,])(\d{3})(?![\d.,e])", re.IGNORECASE)
-_DECIMAL_COMMA = re.compile(r"\D{0,3}(?:0,\d+|[\d.]+,(?:\d\d?|\d{4,})|\d+\.\d{3},\d+)\D{0,9}")
+_SWAP_MARKS = str.maketrans(".,", ",.")
+_DECIMAL_COMMA = re.compile(
+    r"\D{0,3}(?:0,\d+|[\d.]+,(?:\d\d?|\d{4,})|\d+\.\d{3}(?:,\d+|(?:\.\d{3})+))\D{0,9}"
+)
+"""A number such as 2,5 or 1.250.000, which only a writer of decimal commas would type."""
 
 
-def has_decimal_comma(cell: str) -> bool:
-    """Whether `cell` is a number such as 2,5, whose comma can only be a decimal point."""
-    return len(cell) < 40 and bool(_DECIMAL_COMMA.fullmatch(cell))
+def may_use_decimal_commas(cells: Iterable[str], semicolons: bool) -> bool:
+    """Whether a file with these answers may write 2.5 as 2,5.
+
+    Spreadsheets that do so put `semicolons` between cells. That hint counts only where no answer
+    shows the file's own habit.
+    """
+    short = [cell for cell in cells if len(cell) < 40]
+    if any(map(_DECIMAL_COMMA.fullmatch, short)):
+        return True
+    return semicolons and not any(_DECIMAL_COMMA.fullmatch(c.translate(_SWAP_MARKS)) for c in short)
 
 
 def read_answer(cell: str, decimal_commas: bool = False) -> float:

@@ -64,16 +64,30 @@ def test_an_answer_that_is_more_than_a_number_is_refused_with_its_line(written, 
 
 
 @pytest.mark.parametrize("cell", ["1,125", "15.000"])
-@pytest.mark.parametrize("rows", ["question;answer\nq;2\nq;", "question\tanswer\nq\t2,5\nq\t"])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "question;answer\nq;2\nq;",
+        "question\tanswer\nq\t2,5\nq\t",
+        "question|answer\nq|1.250.000\nq|",
+    ],
+)
 def test_three_digits_after_a_mark_are_refused_where_commas_may_be_decimal(written, rows, cell):
     with pytest.raises(InputError, match=f"line 3: The answer {cell} could be"):
         answers(written(rows + cell))
     assert answers(written(f"{rows}{cell}0"))[1] == float(cell.replace(",", "."))
 
 
-def test_a_total_row_is_not_scored(written):
-    with pytest.raises(InputError, match="line 4: 'Total' sums up other rows"):
-        answers(written("question,answer\n1+1,2\nWhat is the total of 1 and 2?,3\nTotal,5\n"))
+@pytest.mark.parametrize("witness", ["2.5", "1,250,000"])
+def test_a_decimal_point_elsewhere_settles_a_file_with_semicolons(written, witness):
+    assert answers(written(f"question;answer\nq;1,125\nq;1.125\nq;{witness}"))[:2] == [1125, 1.125]
+
+
+@pytest.mark.parametrize("last", [",Total,5", ",TOTAL (2 rows):,5", "Total,,5", "Grand total,2,5"])
+def test_a_total_row_is_not_scored(written, last):
+    rows = "kind,question,answer\nsum,1+1,2\ntotal,What is the total of 1 and 2?,3\n"
+    with pytest.raises(InputError, match=r"line 4: '.*' sums up other rows"):
+        answers(written(rows + last))
 
 
 @pytest.mark.parametrize("later", ["2+2,4", '"2+2",4', '"2+2" ,4'])
