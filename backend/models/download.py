@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import constants, snapshot_download
-from huggingface_hub.errors import GatedRepoError, RevisionNotFoundError
+from huggingface_hub.errors import GatedRepoError, HFValidationError, RevisionNotFoundError
 from tqdm import tqdm
 
 from ..runtime.errors import ModelError
@@ -112,6 +112,11 @@ def model_folder(spec: ModelSpec, needed: Sequence[str] = MODEL_FILES) -> Work[P
         return _complete_folder(spec, needed) or (yield from _downloaded(spec))
     except ModelError:
         raise
+    except HFValidationError as error:
+        raise ModelError(
+            f"{spec.name} is neither a folder on this machine nor a hub name such as "
+            "openai-community/gpt2. Check the path."
+        ) from error
     except GatedRepoError as error:
         raise ModelError(
             f"{spec.repository} is gated. Ask for access on its page on the Hugging Face hub, and "

@@ -1,8 +1,11 @@
 """Whether a network runs only its libraries' own code, which is what the fast paths reproduce."""
 
+import sys
+from inspect import isfunction
 from typing import Any
 
 from torch import nn
+from transformers import AttentionInterface
 
 _LIBRARIES = (
     "torch.nn.",
@@ -13,6 +16,8 @@ _LIBRARIES = (
     "peft.utils.other",
 )
 _ATTENTIONS = (None, "eager", "sdpa", "flex_attention", "flash_attention_2", "flash_attention_3")
+_HELPERS = ("apply_rotary_pos_emb", "rotate_half", "repeat_kv", "eager_attention_forward")
+"""Functions in a model's source file that the fast paths do not call, and that people patch."""
 
 
 def _from_library(function: Any) -> bool:
@@ -37,8 +42,16 @@ def _undecorated(module: nn.Module) -> Any:
     return getattr(forward, "__wrapped__", None) if by_torch else None
 
 
+def _has_stock_helpers(network: Any) -> bool:
+    """Whether the attention and rotary functions that its modules call are the library's own."""
+    sources = {sys.modules.get(type(module).__module__) for module in network.modules()}
+    helpers = [getattr(source, name, None) for source in sources for name in _HELPERS]
+    registered = AttentionInterface().get(network.config._attn_implementation)
+    return all(map(_from_library, filter(isfunction, [*helpers, registered])))
+
+
 def is_stock(network: Any) -> bool:
-    """False if it has a hook, a replaced `forward`, or a module or an attention of its owner's.
+    """False if it has a hook, a patched function, or a module or an attention of its owner's.
 
     Such code may depend on a token's position or on its neighbours, so it must be given whole
     prompts in an ordinary batch.
@@ -52,4 +65,5 @@ def is_stock(network: Any) -> bool:
         and network.config._attn_implementation in _ATTENTIONS
         and getattr(network.config, "is_causal", True)
         and all(map(_is_stock, network.modules()))
+        and _has_stock_helpers(network)
     )

@@ -81,6 +81,11 @@ def test_a_refusal_by_the_hub_says_what_to_do(monkeypatch, error, advice):
         finish(download.model_folder(model_spec("lab/model@step7")))
 
 
+def test_a_mistyped_folder_is_not_blamed_on_the_network(tmp_path):
+    with pytest.raises(ModelError, match="neither a folder on this machine nor a hub name"):
+        finish(download.model_folder(model_spec(str(tmp_path / "missing"))))
+
+
 @pytest.mark.parametrize("limit", ["_ANSWER_SECONDS", "_STALL_SECONDS"])
 def test_a_hub_that_hangs_times_out_and_can_be_tried_again(monkeypatch, tmp_path, limit):
     released = threading.Event()

@@ -26,6 +26,10 @@ def analysed(model, adapter=""):
 def with_lora(network, folder, targets, **options):
     config = LoraConfig(target_modules=targets, init_lora_weights=False, **options)
     adapted = get_peft_model(network, config)
+    for weight in (
+        w for w in adapted.parameters() if w.requires_grad and options.keys() - {"lora_alpha"}
+    ):
+        weight.data += 0.1 * torch.randn_like(weight)  # These kinds start as copies of the model's.
     adapted.save_pretrained(folder, save_embedding_layers=False)
     return adapted
 
@@ -53,13 +57,23 @@ def test_other_families_give_their_own_numbers_from_their_own_start_token(
     assert "fast pass failed" not in caplog.text
 
 
-@pytest.mark.parametrize("targets", [["embed_tokens"], ["lm_head", "v_proj"]])
-def test_lora_on_tied_embeddings_changes_only_the_end_that_it_is_on(
-    build, saved, tmp_path, targets
+@pytest.mark.filterwarnings("ignore:Model has `tie_word_embeddings")
+@pytest.mark.parametrize(
+    ("targets", "options"),
+    [
+        (["embed_tokens"], {}),
+        (["lm_head", "v_proj"], {}),
+        (["embed_tokens", "lm_head"], {"use_dora": True}),
+        (["v_proj"], {"modules_to_save": ["lm_head"]}),
+        (["v_proj"], {"trainable_token_indices": [3, 9]}),
+    ],
+)
+def test_an_adapter_on_tied_embeddings_gives_pefts_own_numbers(
+    build, saved, tmp_path, targets, options
 ):
     network = build(tie_word_embeddings=True)
     folder, ids = saved(network), torch.tensor([[3, 4, 5]])
-    expected = with_lora(network, tmp_path / "lora", targets)(ids).logits
+    expected = with_lora(network, tmp_path / "lora", targets, **options)(ids).logits
     model = finish(ModelStore().run(folder, at_once, str(tmp_path / "lora")))
     torch.testing.assert_close(model.network(ids).logits, expected, atol=1e-4, rtol=1e-4)
 
@@ -74,6 +88,7 @@ def test_in_16_bits_a_small_adapter_is_not_rounded_away(build, saved, tmp_path, 
     assert np.abs(exact.values - bare.values).max() > 1e-4
 
 
+@pytest.mark.filterwarnings("ignore:Found unexpected adapter keys")
 def test_an_adapter_for_a_deeper_model_is_refused(build, saved, tmp_path):
     with_lora(build(num_hidden_layers=3), tmp_path / "lora", ["q_proj"])
     with pytest.raises(ModelError, match=r"no place for .*layers\.2"):

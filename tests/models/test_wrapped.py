@@ -6,6 +6,7 @@ import pytest
 import torch
 from peft import LoraConfig, PromptTuningConfig, get_peft_model
 from torch import nn
+from transformers.models.llama import modeling_llama
 
 from backend.focality import FocalityRequest, analyse, attend
 from backend.models.llama import is_llama
@@ -57,6 +58,12 @@ def test_a_wrapped_model_runs_as_its_owner_set_it_up(build, letters, assert_plai
     result = analysed(wrap(network, letters))
     assert_plain(result, network)
     assert np.abs(result.values - bare.values).max() > 1e-3
+
+
+def test_a_function_patched_in_transformers_is_honoured(build, letters, assert_plain, monkeypatch):
+    monkeypatch.setattr(modeling_llama, "apply_rotary_pos_emb", lambda query, key, *_: (query, key))
+    network = build()
+    assert_plain(analysed(wrap(network, letters)), network)
 
 
 @pytest.mark.parametrize("architecture", ["llama", "gpt2", "gpt_neox", "qwen3", "opt"])
