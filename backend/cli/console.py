@@ -12,18 +12,19 @@ T = TypeVar("T")
 
 
 def use_utf8() -> None:
-    """Redirected output on Windows is otherwise in a code page, which has no − or π."""
+    """Write UTF-8 everywhere. Redirected output on Windows is otherwise in a code page, with no − or π."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def tell(text: str) -> None:
+    """Print a line to standard error, at once."""
     print(text, file=sys.stderr, flush=True)
 
 
 def _overwrite(text: str) -> None:
-    """Spaces clear the line, since older Windows consoles print an escape code as text."""
+    """Replace the terminal's last line. Spaces clear it, since older Windows consoles print escape codes."""
     width = shutil.get_terminal_size().columns - 1
     print(f"\r{text[:width]:{width}}\r", end="", file=sys.stderr, flush=True)
 

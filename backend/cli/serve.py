@@ -14,7 +14,10 @@ from .options import add_command
 
 
 def streamlit_command(options: Sequence[str]) -> list[str]:
-    """Streamlit reads the `.streamlit/` beside `app.py`, wherever it is started from."""
+    """The command that starts the app, on loopback unless `options` or the environment give an address.
+
+    Streamlit reads the `.streamlit/` beside `app.py`, wherever it is started from.
+    """
     addressed = "STREAMLIT_SERVER_ADDRESS" in os.environ or any(
         option.startswith("--server.address") for option in options
     )

@@ -22,6 +22,8 @@ _OFFERED_HALVED = 1e9
 
 @dataclass(frozen=True)
 class ModelSpec:
+    """Which language model to load: its name, its revision and any adapter. It holds no weights."""
+
     name: str
     """A folder or a hub name. A hub name may end in a branch, tag or commit, as in `name@step1000`."""
     revision: str | None = None
@@ -113,7 +115,7 @@ def model_spec(name: str, adapter: str = "") -> ModelSpec:
 
 
 def located(name: str) -> str:
-    """A model's or an adapter's name as a process in another working folder must be given it."""
+    """The absolute path if `name` is a folder, and else `name`. A Ray worker has its own working folder."""
     return str(Path(name).absolute()) if os.path.isdir(name) else name
 
 
@@ -147,7 +149,7 @@ def needs(name: str) -> Needs:
 
 
 def offered_models() -> list[str]:
-    """What visitors may choose: the built-in models that fit, and the operator's own."""
+    """The models that visitors may choose: the built-in ones that fit, and the operator's own."""
     fitting = [s.name for s in BUILT_IN[1:] if not needs(s.name).too_small]
     added = [model_spec(name).name for name in settings().models]
     return list(dict.fromkeys([DEFAULT_MODEL, *fitting, *added]))

@@ -61,7 +61,7 @@ def usable_bytes(device: "torch.device") -> float:
 
 
 def gpu_expected() -> bool:
-    """Whether models will run on a GPU: a guess that needs no torch, for limits that must be checked at once."""
+    """Guess without torch whether models will run on a GPU, so that limits are checked at once."""
     if settings().device != "auto":
         return settings().device != "cpu"
     apple_silicon = (platform.system(), platform.machine()) == ("Darwin", "arm64")
@@ -69,6 +69,7 @@ def gpu_expected() -> bool:
 
 
 def unused_gpu_warning(device: str) -> str | None:
+    """A message for the page if models ran on the CPU of a host that has an NVIDIA driver."""
     if device == "cpu" and settings().device == "auto" and shutil.which("nvidia-smi"):
         return (
             "This host has an NVIDIA driver, but PyTorch sees no GPU, so models run on the CPU. "

@@ -14,6 +14,8 @@ from .catalogue import ModelSpec
 
 @dataclass(frozen=True)
 class LanguageModel:
+    """A network with its tokenizer, ready to run. Jobs share it, so none may change it."""
+
     spec: ModelSpec
     network: Any
     """A transformers causal language model: in float32, or in 16 bits where that does not fit."""
@@ -72,6 +74,7 @@ class LanguageModel:
         return PreTrainedTokenizerFast(tokenizer_object=changed)
 
     def check_fits(self, tokens: int) -> None:
+        """Refuse a prompt of so many `tokens` that the context has no room for an answer."""
         if tokens >= self.context:
             raise InputError(
                 f"This prompt has {tokens} tokens, and {self.spec.label} has room for "

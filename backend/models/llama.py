@@ -34,7 +34,8 @@ class Tree(Protocol):
     leaves: Tensor
     """The nodes whose final states are wanted."""
 
-    def attend(self, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor: ...
+    def attend(self, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
+        """Each node's attention output over its ancestors. All are [node, head, head_width]."""
 
 
 def _is_bare(block: Any) -> bool:
@@ -88,7 +89,7 @@ def _add_outputs(block: Any, resid: Resid, attended: Float[Tensor, "node heads"]
 
 
 def advance(block: Any, resid: Resid, rotation: Rotation, tree: Tree, last: bool) -> None:
-    """Add what `block` writes to `resid`."""
+    """Add what `block` writes to `resid`, in place. The `last` block writes only to the leaves."""
     attended = _attention(block.self_attn, _rms_norm(block.input_layernorm, resid), rotation, tree)
     if last:
         resid[tree.leaves] = _add_outputs(block, resid[tree.leaves], attended[tree.leaves])

@@ -52,7 +52,7 @@ def _check_files(spec: ModelSpec, folder: Path) -> None:
 
 
 def _dtype(config: Any, halved: bool) -> torch.dtype:
-    """The setting's. Without one, a halved model keeps its own 16-bit type, which rounds nothing."""
+    """The weights' type. Unless the settings choose, a halved model keeps its own 16-bit type."""
     if settings().precision != "auto":
         return getattr(torch, settings().precision)
     if not halved:

@@ -79,7 +79,10 @@ def _in_16_bits(size: float, room: float) -> bool:
 
 
 class ModelStore:
-    """Models are held under their identities, so one whose files change is read again."""
+    """The loaded language models. The least recently used is evicted when another needs its memory.
+
+    Each is held under its identity, so a model whose files change is read again.
+    """
 
     def __init__(self, budget: Callable[[], float] = _device_budget) -> None:
         self._budget = budget
@@ -103,7 +106,7 @@ class ModelStore:
             if adapter:
                 lora = yield from model_folder(ModelSpec(spec.adapter), ADAPTER_FILES)
             key = spec.identity  # A download has told which files a branch's name stands for.
-            size = _explained(spec, lambda: float32_bytes(folder))
+            size = _with_load_errors(spec, lambda: float32_bytes(folder))
             held = size / 2 if _in_16_bits(size, self._budget()) else size
             while not self._claim_room(spec, key, held):
                 yield Progress("Waiting for another model to finish, to free its memory")
@@ -112,8 +115,10 @@ class ModelStore:
             if key not in self._loaded:
                 yield Progress(f"Loading {spec.label}")
             if key not in self._loaded:  # A job that took its turn meanwhile may have loaded it.
-                halved = _in_16_bits(size, self._room())
-                self._loaded[key] = _explained(spec, lambda: _load(spec, folder, lora, halved))
+                halved = _in_16_bits(size, self._free_bytes())
+                self._loaded[key] = _with_load_errors(
+                    spec, lambda: _load(spec, folder, lora, halved)
+                )
             return (yield from work(self._loaded[key]))
         finally:
             with self._lock:
@@ -121,13 +126,14 @@ class ModelStore:
                 if key not in self._loaded and not self._users[key]:
                     del self._bytes[key]
 
-    def _room(self) -> float:
-        """For the next model. Part of a GPU may be held by a wrapped model, which is not counted."""
+    def _free_bytes(self) -> float:
+        """The bytes free for the next model. A wrapped model, which is not counted, may hold some GPU."""
         device = best_device()
         free = math.inf if device.type == "cpu" else _GPU_SHARE * free_bytes(device)
         return min(self._budget(), free)
 
     def _claim_loaded(self, key: str) -> bool:
+        """Count one more user of the model, if it is loaded, and say whether it was."""
         with self._lock:
             if key in self._loaded:
                 self._bytes[key] = self._bytes.pop(key)
@@ -149,13 +155,14 @@ class ModelStore:
             return fits
 
     def _fits(self, key: str, size: float) -> bool:
-        """A model may always have the host to itself."""
+        """Whether `size` more bytes fit the budget. A model that would be alone always fits."""
         others = [taken for other, taken in self._bytes.items() if other != key]
         room = len(others) < self.most_models and sum(others) + size <= self._budget()
         return room or not others
 
 
-def _explained(spec: ModelSpec, action: Callable[[], T]) -> T:
+def _with_load_errors(spec: ModelSpec, action: Callable[[], T]) -> T:
+    """Run `action` under the import lock, and turn a library's error into a `ModelError`."""
     try:
         with importing:
             return action()

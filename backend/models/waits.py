@@ -13,11 +13,15 @@ _START_SECONDS = 10
 
 
 def pass_seconds(passes: float, weights: float, device: str, threads: int) -> float:
+    """Estimated seconds for `passes` tokens, in batches, through a model of `weights` parameters."""
     return passes * weights / _PASS_SPEED[device] / (threads if device == "cpu" else 1)
 
 
 def expected_seconds(model: str = "", passes: float = 0, tokens: int = 0) -> float:
-    """For `passes` of a token in batches, and `tokens` written in turn. A download is not counted."""
+    """Estimated seconds to read `passes` tokens in batches, and to write `tokens` one at a time.
+
+    Starting PyTorch is counted, and a download is not.
+    """
     weights = model_spec(model).parameters or BUILT_IN[0].parameters
     device = "cuda" if gpu_expected() else "cpu"
     running = pass_seconds(passes, weights, device, min(usable_cores(), 8))

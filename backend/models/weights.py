@@ -24,12 +24,13 @@ def written_whole(path: Path) -> Iterator[Path]:
 
 
 def save_weights(module: nn.Module, path: Path) -> None:
+    """Write `module`'s state to a safetensors file, and make its folder if need be."""
     path.parent.mkdir(parents=True, exist_ok=True)
     save_file({name: value.contiguous() for name, value in module.state_dict().items()}, path)
 
 
 def load_weights(module: nn.Module, path: Path, rebuild: str) -> None:
-    """Fill and freeze `module`. `rebuild` is the command that writes the file."""
+    """Read `module`'s state from `path`, and freeze it. `rebuild` is the command that writes the file."""
     try:
         module.load_state_dict(load_file(path))
     except (OSError, SafetensorError, RuntimeError) as error:

@@ -57,6 +57,7 @@ def wrap(network: Any, tokenizer: Any) -> str:
 
 
 def is_wrapped(name: str) -> bool:
+    """Whether `name` is one that `wrap` gives, and not a hub name or a folder."""
     return name.startswith(_PREFIX)
 
 

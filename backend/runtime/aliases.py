@@ -33,6 +33,8 @@ class _SourceLoader(SourceFileLoader):
 
 
 class AliasFinder:
+    """A finder for `sys.meta_path` that applies a table of moves, such as the one in `moved.py`."""
+
     def __init__(self, moved: Mapping[str, str], prefix: str) -> None:
         """`prefix` goes before every path: `cutaway.` when installed, and nothing in a checkout."""
         rows = {prefix + old: prefix + new for old, new in moved.items()}
@@ -45,6 +47,7 @@ class AliasFinder:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
+        """How to load `name` if it or one of its names has moved, and else None."""
         if name in self._modules:
             return ModuleSpec(name, _Loader(self._replace))  # type: ignore[arg-type]
         if name not in self._names:

@@ -45,7 +45,10 @@ def _checksum(data: bytes) -> bytes:
 
 
 class ResultCache:
-    """Visitors share the very same result objects, which nobody may change."""
+    """Results by key: the latest in memory, and more on disk, each bounded in bytes.
+
+    Visitors share the very same result objects, which nobody may change.
+    """
 
     def __init__(
         self,
@@ -64,6 +67,7 @@ class ResultCache:
         self._lock = threading.Lock()
 
     def get(self, kind: type[T], key: str) -> T | None:
+        """The result kept under `key`, or None if it is missing, damaged or in another format."""
         with self._lock, suppress(OSError, ValueError, EOFError):
             if key in self._memory:
                 return self._memory[key][0]
@@ -76,6 +80,7 @@ class ResultCache:
         return None
 
     def put(self, key: str, result: object) -> None:
+        """Keep `result` in memory and on disk, and drop the oldest entries if the disk's bound is passed."""
         data = dumps(result)
         with self._lock:
             self._remember(key, result, len(data))

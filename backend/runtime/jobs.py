@@ -22,13 +22,15 @@ T = TypeVar("T")
 
 _WAITING = Progress("Waiting for the model")
 _MAX_RUNNING = 2
-"""Jobs of one kind on one model."""
+"""How many jobs of one kind may run on one model at once."""
 _FREE_STEPS = 4
 """A job may take this many steps out of turn, which is enough to find a cached result."""
 
 
 @dataclass(eq=False)
 class Job(Generic[T]):
+    """One piece of work in the queue, shared by every visitor who asked for it."""
+
     key: Hashable
     model: str
     work: Work[T]
@@ -43,6 +45,7 @@ class Job(Generic[T]):
     """Whether `outcome` is final. Work may return None, so the outcome itself cannot say."""
 
     def result(self) -> T:
+        """The work's return value, once it has ended. If it failed, its error is raised."""
         if isinstance(self.outcome, CutawayError):
             raise type(self.outcome)(*self.outcome.args)
         assert self.ended, "The job is not done."
@@ -50,6 +53,8 @@ class Job(Generic[T]):
 
 
 class JobQueue:
+    """Runs jobs on one thread for each model, a step of each in turn."""
+
     def __init__(self, limit: int, limit_per_visitor: int, patience: float = 3.0) -> None:
         """`patience` is how many seconds a job goes on after its last poll."""
         self._limit, self._limit_per_visitor, self._patience = limit, limit_per_visitor, patience

@@ -12,6 +12,7 @@ HOME_PICTURE = EXAMPLES / "edited.svg"
 
 
 def unwritable(path: Path, error: Exception) -> InputError:
+    """The error to raise when writing to `path` has failed with `error`."""
     cause = getattr(error, "strerror", None) or error
     return InputError(f"{path} cannot be written: {cause}. Make room, or choose another folder.")
 

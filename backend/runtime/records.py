@@ -41,6 +41,7 @@ def to_fields(record: object) -> dict[str, Any]:
 
 
 def _parsed(text: str, kind: Any) -> Any:
+    """A field of type `kind` that was given as text, as far as Pydantic cannot convert it itself."""
     if get_origin(kind) is tuple:
         return json.loads(text) if text.lstrip().startswith("[") else text.replace(";", " ").split()
     return json.loads(text) if type(None) in get_args(kind) and text[:1] in ("{", "n") else text
@@ -70,19 +71,22 @@ def from_fields(kind: type[T], fields: Mapping[str, Any]) -> T:
 
 
 def field_names(kind: Any) -> list[str]:
+    """The names of a dataclass's fields, in order."""
     return [field.name for field in dataclasses.fields(kind)]
 
 
 def fields_of(record: object) -> dict[str, Any]:
+    """A dataclass's values by name. Unlike `to_fields`, it converts and copies nothing."""
     return {name: getattr(record, name) for name in field_names(record)}
 
 
 def dumps(record: object, indent: int | None = None) -> bytes:
+    """A dataclass as JSON, with the version of the format."""
     return json.dumps({"format": RECORD_FORMAT, **to_fields(record)}, indent=indent).encode()
 
 
 def loads(kind: type[T], data: bytes) -> T:
-    """Raises ValueError if `data` is damaged, or in another format."""
+    """Read what `dumps` wrote. Raises ValueError if `data` is damaged, or in another format."""
     fields = json.loads(data)
     if not isinstance(fields, dict) or fields.get("format") != RECORD_FORMAT:
         raise ValueError(f"it is not in format {RECORD_FORMAT}")
@@ -90,11 +94,13 @@ def loads(kind: type[T], data: bytes) -> T:
 
 
 def write_record(record: object, path: Path) -> None:
+    """Write a dataclass to a JSON file that `read_record` reads, and make its folder if need be."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(dumps(record, indent=1) + b"\n")
 
 
 def unreadable(path: Path, error: Exception, rebuild: str) -> ModelError:
+    """The error to raise for a missing or damaged file. `rebuild` is the command that writes it."""
     cause = "is missing" if not path.exists() else f"cannot be read ({str(error)[:120]})"
     return ModelError(
         f"{path.parent.name}/{path.name} {cause}. "

@@ -17,6 +17,8 @@ Precision = Literal["auto", "float32", "bfloat16"]
 
 @dataclass(frozen=True)
 class Settings:
+    """What an operator may choose in `cutaway.toml`. `docs/hosting.md` describes each key."""
+
     models: tuple[str, ...] = ()
     """Language models to offer beside the built-in ones, by hub name or folder."""
     adapters: tuple[str, ...] = ()

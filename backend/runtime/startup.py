@@ -13,6 +13,7 @@ _ready: set[str] = set()
 
 
 def start(library: str, label: str) -> Work[None]:
+    """Import `library` if this is its first use, and report the wait under the name `label`."""
     if library not in _ready:
         yield Progress(f"Starting {label}")
         with importing:
@@ -27,8 +28,10 @@ def start(library: str, label: str) -> Work[None]:
 
 
 def torch_started() -> bool:
+    """Whether `start_torch` has finished in this process."""
     return "..models.store" in _ready
 
 
 def start_torch() -> Work[None]:
+    """Import PyTorch and transformers, which takes seconds the first time."""
     return start("..models.store", "PyTorch")

@@ -12,6 +12,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Progress:
+    """One report of running work: what it is doing, and the fraction done if that is known."""
+
     text: str
     fraction: float | None = None
     partial: Any = None
@@ -22,7 +24,7 @@ Work = Generator[Progress, None, T]
 
 
 def finish(work: Work[T], report: Callable[[Progress], object] = lambda _: None) -> T:
-    """Run `work` to its end in this thread."""
+    """Run `work` to its end in this thread, pass each progress to `report`, and return its result."""
     while True:
         try:
             with mps_turn():

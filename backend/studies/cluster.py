@@ -58,7 +58,7 @@ def _connect(ray: Any, address: str) -> None:
 
 
 def _on_worker(work: Callable[[], Work[T]], code: str, precision: str) -> T | CutawayError:
-    """The driver saves the result under its own `code` and `precision`, so both must hold here."""
+    """Run one task. The driver saves the result under its own `code` and `precision`, so both must hold."""
     from ..models.store import language_models
 
     if code_version(work) != code:
@@ -75,7 +75,10 @@ def _on_worker(work: Callable[[], Work[T]], code: str, precision: str) -> T | Cu
 def on_cluster(
     address: str, tasks: Mapping[str, _Task], keep: Callable[[str, T], None]
 ) -> Work[None]:
-    """Tasks go out in order, so a worker changes its model only when the study does."""
+    """Run `tasks` on the Ray cluster at `address`, and pass each key and result to `keep`.
+
+    Tasks go out in order, so a worker changes its model only when the study does.
+    """
     ray = _connected(address)
     resources = ray.cluster_resources()
     gpus = int(resources.get("GPU", 0))

@@ -8,14 +8,16 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Proportion:
+    """A count of successes among cases, with its 95% Wilson interval."""
+
     successes: int
     cases: int
     low: float
     high: float
-    """With `low`, the 95% Wilson interval."""
 
     @classmethod
     def of(cls, outcomes: Sequence[bool]) -> "Proportion":
+        """The share of `outcomes` that are true. With none, the interval is from 0 to 1."""
         from scipy.stats import binomtest  # Slow to import, and pages only read stored shares.
 
         if not outcomes:
@@ -25,6 +27,7 @@ class Proportion:
 
     @property
     def rate(self) -> float:
+        """The share of cases that succeeded, or 0 if there were none."""
         return self.successes / max(self.cases, 1)
 
     def __str__(self) -> str:
@@ -38,14 +41,14 @@ def mean_bands(samples: np.ndarray) -> np.ndarray:
     present = np.ma.masked_invalid(samples)
     count, mean = present.count(0), present.mean(0)
     with np.errstate(all="ignore"):
-        spread = np.ma.sqrt(((present - mean) ** 2).sum(0) / (count - 1) / count)
-        reach = stdtrit(count - 1, 0.975) * np.ma.filled(spread, np.nan)
-    return np.ma.filled(mean, np.nan) + np.array([np.zeros_like(reach), -reach, reach])
+        standard_error = np.ma.sqrt(((present - mean) ** 2).sum(0) / (count - 1) / count)
+        margin = stdtrit(count - 1, 0.975) * np.ma.filled(standard_error, np.nan)
+    return np.ma.filled(mean, np.nan) + np.array([np.zeros_like(margin), -margin, margin])
 
 
 @dataclass(frozen=True)
 class Mean:
-    """With its 95% t interval. A part is None if there are too few samples for it."""
+    """A mean with its 95% t interval. A part is None if there are too few samples for it."""
 
     mean: float | None
     low: float | None
@@ -53,12 +56,13 @@ class Mean:
 
     @classmethod
     def of(cls, samples: Sequence[float] | np.ndarray) -> "Mean":
+        """The mean of `samples`, leaving out NaN."""
         bands = mean_bands(np.array(samples, float)[:, None])[:, 0]
         return cls(*(None if np.isnan(part) else round(float(part), 5) for part in bands))
 
     @property
     def sign(self) -> int:
-        """0 if the interval holds zero."""
+        """1 if the whole interval is above zero, −1 if it is below, and else 0."""
         return 0 if self.low is None or self.high is None else (self.low > 0) - (self.high < 0)
 
     def __str__(self) -> str:

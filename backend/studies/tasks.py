@@ -17,6 +17,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Task(Generic[T]):
+    """One part of a study, whose result is saved as a checkpoint so that a rerun can skip it."""
+
     label: str
     determinants: tuple[object, ...]
     """All that fixes the result, as `cache_key` takes it. The code that `work` reaches is added."""
