@@ -24,6 +24,7 @@ _MAZES = 20
 
 
 def occam() -> Iterator[Race]:
+    """Time a token of an OccamLLM reply against one of transformers' greedy `generate`."""
     model = default_model()
     heads = load_heads(model.spec)
     ids = Transcript(model, _PROSE.prompt, chat=False).ids
@@ -62,5 +63,6 @@ def _maze_race(work: str, requests: list[MazeRequest]) -> Race:
 
 
 def maze() -> Iterator[Race]:
+    """Time suggested and random maze edits against TransformerLens hooks."""
     yield _maze_race("A suggested maze edit", list(map(suggested_edit, range(_MAZES))))
     yield _maze_race("A random maze edit", list(map(random_edit, range(_MAZES))))

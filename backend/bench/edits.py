@@ -7,6 +7,7 @@ from ..maze.request import MazeRequest, seeded_maze
 
 
 def suggested_edit(seed: int) -> MazeRequest:
+    """The first edit that the page would suggest for this seed's maze."""
     request = MazeRequest(seeded_maze(seed, size=6, loops=1))
     return request.toggling(request.original.suggestions()[0])
 

@@ -81,6 +81,7 @@ def _tree_flops(model: LanguageModel, game: Game) -> float:
 
 
 def races(model: LanguageModel, text: str, rounds: int) -> Iterator[Race]:
+    """Time the analysis of `text` against plain batches, and against shapiq where it is installed."""
     game = game_for(model, read_prompt(text))
     work = f"Focality of {game.variables} variables"
     ours, theirs = raced(
@@ -105,6 +106,7 @@ def races(model: LanguageModel, text: str, rounds: int) -> Iterator[Race]:
 
 
 def against_batching() -> Iterator[Race]:
+    """Time prompts of 8 and 12 variables on the default model."""
     model = default_model()
     for text, rounds in _ROUNDS.items():
         yield from races(model, text, rounds)

@@ -32,6 +32,7 @@ def _repeats(name: str, run: Callable[[Any], Work[Any]], requests: list[Any]) ->
 
 
 def repeated() -> Iterator[Race]:
+    """Time a cached request of each explorer against its first run."""
     sums = [focality.FocalityRequest(f"How much is {seed} plus 4? Answer is ") for seed in _SEEDS]
     yield _repeats("focality", focality.analyse, sums)
     products = [replace(EXAMPLE, prompt=f"(1375 + {seed}) × 248 =") for seed in _SEEDS]
@@ -51,6 +52,7 @@ def _varied(rng: random.Random) -> Work[object]:
 
 
 def memory() -> Iterator[str]:
+    """Report the process's resident memory over many varied requests, to show any leak."""
     rng, held = random.Random(0), []
     for index in range(1, _REQUESTS + 1):
         finish(_varied(rng))

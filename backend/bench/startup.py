@@ -59,6 +59,7 @@ def _time_to_draw(browser: Any, script: Path, selector: str) -> Timed[bool]:
 
 
 def first_picture() -> Iterator[Race | str]:
+    """Time the home page on a new server against a one-line app, if Chromium is installed."""
     if not find_spec("playwright"):
         yield "The first picture is not timed: it needs Playwright, from the test extra."
         return

@@ -40,11 +40,14 @@ def _shown(seconds: float) -> str:
 
 @dataclass(frozen=True)
 class Timed(Generic[T]):
+    """A call's result, with the seconds that it took."""
+
     seconds: float
     result: T
 
 
 def timed(action: Callable[[], T]) -> Timed[T]:
+    """Call `action` once, and time it."""
     began = time.perf_counter()
     result = action()
     return Timed(time.perf_counter() - began, result)

@@ -92,5 +92,6 @@ def add_analysis(commands: Any, name: str, purpose: str, command: Command) -> Op
 
 
 def add_commands(commands: Any) -> None:
+    """Declare each explorer's own commands."""
     for explorer in EXPLORERS.values():
         explorer.commands.add_commands(commands)

@@ -175,7 +175,7 @@ def _summary_label(row: Row, column: str) -> str | None:
 
 
 def read_rows(path: Path, column: str, read: Callable[[Row], T]) -> list[T]:
-    """Every row through `read`. The first bad one stops it, and is named."""
+    """Pass every row of a study file through `read`. The first bad row is refused, with its line."""
     found = []
     for row in read_batch(path, column):
         try:

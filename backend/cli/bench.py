@@ -46,6 +46,7 @@ def _bench(arguments: argparse.Namespace) -> int:
 
 
 def add_commands(commands: Any) -> None:
+    """Declare `bench`."""
     purpose = "time Cutaway against its baselines; the exit status is 1 if any answer differs"
     option = add_command(commands, "bench", purpose, _bench)
     option("--only", action="append", choices=_BENCHMARKS, help="default: all")

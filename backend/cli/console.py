@@ -30,7 +30,7 @@ def _overwrite(text: str) -> None:
 
 
 def with_progress(work: Work[T]) -> T:
-    """A terminal gets one line that updates; a log gets a line every few seconds."""
+    """Run `work`, and show its progress: as one changing line in a terminal, or now and then in a log."""
     live = sys.stderr.isatty()
     last = time.monotonic() - (0 if live else 4)
 

@@ -23,6 +23,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command in `argv`, by default the process's own, and return its exit status."""
     use_utf8()
     parser = _Parser(prog="cutaway", description="See how transformers reason.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")

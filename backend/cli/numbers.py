@@ -11,6 +11,8 @@ from .analyses import Command, add_analysis
 
 @dataclass(frozen=True)
 class NumbersRequest:
+    """A text whose numbers are to be read. Unlike a prompt, it may be empty."""
+
     text: str
 
     def __post_init__(self) -> None:
@@ -28,6 +30,7 @@ def summary(reading: Reading) -> str:
 
 
 def add_commands(commands: Any) -> None:
+    """Declare `numbers`."""
     command = Command(NumbersRequest, _read, summary)
     option = add_analysis(commands, "numbers", "show how the numbers in a text are read", command)
     option("text", nargs="?", metavar="TEXT")

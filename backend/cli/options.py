@@ -22,35 +22,42 @@ def add_command(
 
 
 def positive(text: str) -> int:
+    """An argparse type for a whole number above 0."""
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)
 
 
 def add_no_cache(option: Option) -> None:
+    """Add `--no-cache`, which `main` applies round the whole command."""
     option(
         "--no-cache", action="store_true", help="compute afresh, and keep no result in the cache"
     )
 
 
 def add_out(option: Option, default: Path | None = None) -> None:
+    """Add `--out`, for a command that would otherwise rewrite files in `assets/`."""
     option("--out", type=Path, default=default, help="write here, not over the shipped files")
 
 
 def add_checkpoints(option: Option) -> None:
+    """Add `--checkpoints`, which `checkpoints` reads."""
     option(
         "--checkpoints", type=Path, help="where unfinished work is kept (default: the cache folder)"
     )
 
 
 def checkpoints(arguments: argparse.Namespace) -> Path:
-    return arguments.checkpoints or settings().cache_folder / "checkpoints"
+    """The folder for unfinished work: the one given, or else one in the cache folder."""
+    return (arguments.checkpoints or settings().cache_folder / "checkpoints").expanduser()
 
 
 def add_study_options(option: Option) -> None:
+    """Add `--checkpoints` and `--ray`, which `runner` reads."""
     add_checkpoints(option)
     option("--ray", metavar="ADDRESS", help="run on this Ray cluster, such as 127.0.0.1:6379")
 
 
 def runner(arguments: argparse.Namespace) -> Runner:
+    """Where the study's tasks are to run and be saved, by its options."""
     return Runner(checkpoints(arguments), arguments.ray)

@@ -27,6 +27,7 @@ def _prepare(arguments: argparse.Namespace) -> int:
 
 
 def add_commands(commands: Any) -> None:
+    """Declare `prepare`."""
     purpose = "download every model on offer, and run the tours and examples into the cache"
     option = add_command(commands, "prepare", purpose, _prepare)
     option("--model", action="append", default=[], help="prepare this model too")

@@ -39,6 +39,7 @@ def serve(arguments: argparse.Namespace) -> int:
 
 
 def add_commands(commands: Any) -> None:
+    """Declare `serve`."""
     purpose = (
         "start the app, on loopback unless given --server.address; other options go to Streamlit"
     )

@@ -17,6 +17,7 @@ def _study_examples(arguments: argparse.Namespace) -> int:
 
 
 def add_commands(commands: Any) -> None:
+    """Declare `train` and `study`, with the subcommands that the explorers give them."""
     train = commands.add_parser("train", help="rebuild weights").add_subparsers(required=True)
     study = commands.add_parser("study", help="rebuild stored results").add_subparsers(
         required=True
