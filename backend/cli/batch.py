@@ -26,6 +26,8 @@ _MOST_OPEN_QUOTES = 30
 _OPEN_QUOTE = 'A quote opens here and is never closed. Close it, or write it as "" inside quotes.'
 _NO_OBJECT = 'This line is not a JSON object, such as {"prompt": "1 + 2 ="}.'
 _ARRAY = re.compile(r"\s*\[\s*[{\]]")
+_FENCED = re.compile(r"(\s*)```\w*(\n.*\n)```\s*", re.DOTALL)
+"""A file copied whole from a chat or a README, with Markdown's code fence round it."""
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 _SUMMARY = re.compile(
     r"(?:grand |sub-? ?)?(?:totals?|sum|average|mean|median|count|overall|gesamt|summe)"
@@ -152,6 +154,8 @@ def _csv_rows(
 def read_batch(path: Path, column: str) -> list[Row]:
     """The file's rows, good and bad. `column` is the one that every request needs."""
     text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1] + fenced[2]
     by_lines, delimiter = path.suffix.lower() in (".jsonl", ".ndjson"), ""
     if _ARRAY.match(text) and not (by_lines and _json_row(1, text).fault != _NO_OBJECT):
         rows = list(_array_rows(text, path.name))

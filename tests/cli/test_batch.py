@@ -114,6 +114,12 @@ def test_a_json_array_is_read_with_the_line_of_each_object(written, name):
     ]
 
 
+@pytest.mark.parametrize("text", ["question,answer\nq,2", '[\n{"question": "q", "answer": "2"}]'])
+def test_a_code_fence_round_the_file_is_no_row(written, text):
+    (row,) = read_batch(written(f"```text\n{text}\n```\n"), "question")
+    assert (row.line, row.fields) == (3, {"question": "q", "answer": "2"})
+
+
 def test_a_broken_json_array_names_its_line(written):
     with pytest.raises(InputError, match=r"sums\.json, line 2: this is not JSON"):
         answers(written('[{"question": "a"},\n{broken}]', "sums.json"))
