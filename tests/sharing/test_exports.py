@@ -14,7 +14,7 @@ from backend.focality.figures import details, heatmaps
 from backend.maze.study import figures as maze_figures
 from backend.maze.study.scores import load_study
 from backend.models import catalogue, download
-from backend.runtime.cache import results
+from backend.runtime.cache import results, uncached
 from backend.runtime.work import finish
 from backend.sharing import exports
 from backend.sharing.exports import Exhibit
@@ -65,7 +65,8 @@ def test_the_python_shown_reproduces_the_view(asked, run, monkeypatch):
     names = {}
     exec(python_for(asked), names)
     assert names["result"].request == asked
-    assert names["result"].to_json() == finish(run(asked)).to_json()
+    with uncached():  # Otherwise the result would be compared with itself.
+        assert names["result"].to_json() == finish(run(asked)).to_json()
 
 
 def test_after_prepare_the_tours_run_offline_and_say_what_is_true(monkeypatch):
