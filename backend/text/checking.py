@@ -1,130 +1,275 @@
-"""Marking the equations in a text right or wrong, by reading their operators.
+"""Marking the equations in a text right, wrong or unchecked, by reading their operators.
 
-This is the independent check on replies, and it labels training text. Generation never uses it.
+The checker vouches only for what it has read. Where a word that it cannot account for might change
+the value, the equation is unchecked. It is the independent check on replies, and it labels training
+text. Generation never uses it.
 """
 
-import ast
 import re
-from collections.abc import Sequence
+import tomllib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Literal
 
-from .expression import Apply, Expression, apply, evaluate
-from .numbers import Number, read_numbers
-from .primitives import E, UndefinedError
+from ..runtime.paths import ASSETS
+from .expression import Apply, Expression, evaluate, leaves
+from .numbers import Number, json_number, read_numbers
+from .parser import Parsed, clause_start, ending_at, starting_at
+from .primitives import UndefinedError, written
+from .tokens import Token, tokens_of
 
-_FIRST_MARK = 0xE000
-"""While parsing, each number is one private-use character."""
-_N = "[\ue000-\uf8ff]"
-_LONGEST = 120
-_SPELLINGS = {
-    r"\\left|\\right|\\?\$|[€£]|\brad(?:ians)?\b|\\(?=sin|cos|tan|ln|log|exp|sqrt)": "",
-    r"\\frac\{([^{}]*)\}\{([^{}]*)\}": r"((\1)/(\2))",
-    rf"\\times|\\cdot|[×·]|\btimes\b|\bmultiplied by\b|(?<=[)\ue000-\uf8ff]) ?x ?(?=\(|{_N})": "*",
-    r"\\div|÷|\bdivided by\b": "/",
-    r"[−–]|\bminus\b": "-",
-    r"\bplus\b": "+",
-    r"\^|\bto the power of\b": "**",
-    r"[{\[]": "(",
-    r"[}\]]": ")",
-    rf"({_N}) ?% of\b": r"percent(\1)*",
-    rf"({_N})%(?! ?{_N})": r"percent(\1)",
-    r"\bmod\b": "%",
-    rf"({_N})°": r"rad(\1)",
-    rf"√({_N})": r"sqrt(\1)",
-    "√": "sqrt",
-    # A unit after a number, as in "5 apples + 3 apples".
-    rf"(?<={_N})(?: ?[a-z]{{2,}}(?:/[a-z]+)?){{1,3}} ?(?=[-+*/)]|$)": "",
-}
-_INFIX = {ast.Add: "+", ast.Sub: "−", ast.Mult: "×", ast.Div: "÷", ast.Pow: "^", ast.Mod: "mod"}
-_FUNCTIONS = {"sqrt": "√", "log": "ln"} | {f: f for f in ("sin", "cos", "tan", "exp", "ln", "rad")}
-_EQUALS = re.compile(
-    rf"(?:(?<![<>!=])=|≈|\b(?:equals|is(?: equal to)?))[ ]?(?:\\?\$|\*\*)?(?={_N})"
-)
-_GOES_ON = re.compile(rf"(?: ?[a-z]{{2,}})? ?(?:[-+*/×÷^x]|\\times|\\div) ?\$?[({_N[1:]}|[a-z]\b|%")
+Verdict = Literal["right", "wrong", "unchecked"]
+
+_WORDS = tomllib.loads((ASSETS / "text" / "checker.toml").read_text(encoding="utf-8"))
+_MODIFIERS, _LEADS, _TOTALS = (set(_WORDS[k].split()) for k in ("modifiers", "leads", "totals"))
+_UNITS = [[set(unit.split("/")) for unit in kind.split()] for kind in _WORDS["units"].values()]
+_NEARBY = 4
+"""How many words before an equation can still bear on it."""
+_SAME = Fraction(1, 10**30)
+_QUIET = {"stop", ",", '"', "“", "”", "'", "$", "(", ")", "=", "≈", "is", "!", "✓", "→"}
+"""Marks beside an equation that do not change it."""
+
+
+def _value(expression: Expression) -> Fraction | None:
+    try:
+        return evaluate(expression)
+    except UndefinedError:
+        return None
 
 
 @dataclass(frozen=True)
 class Equation:
     expression: Apply
     stated: Number
+    """The first number of the right side."""
     complete: bool
     """False where the right side goes on, as in 10 + (6 * 3) = 10 + 18."""
+    start: int = 0
+    doubt: str | None = None
+    """Why `expression` may not be all that the left side says."""
 
     @property
     def value(self) -> Fraction | None:
-        try:
-            return evaluate(self.expression)
-        except UndefinedError:
-            return None
+        return _value(self.expression)
 
     @property
     def right(self) -> bool:
         """Exact, or rightly rounded to as many digits as were written."""
-        value, stated = self.value, self.stated.value
-        if value is None or stated is None:
-            return False
-        written = re.search(r"(?:\.(\d+))?(?:e([-+]?\d+))?$", self.stated.text)
-        assert written is not None
-        last_place = Fraction(10) ** (int(written[2] or 0) - len(written[1] or ""))
-        return abs(value - stated) <= (last_place / 2 if written[0] else Fraction(1, 10**30))
+        return _agree(self.value, self.stated.value, last_place(self.stated) / 2)
 
 
-def _built(node: ast.expr, values: Sequence[Fraction | None]) -> Expression:
-    match node:
-        case ast.Name(id="e"):
-            return E
-        case ast.Name(id=name) if name[0] == "_" and (value := values[int(name[1:])]) is not None:
-            return value
-        case ast.BinOp(left=ast.Name(id="e"), op=ast.Pow(), right=exponent):
-            return apply("exp", _built(exponent, values))
-        case ast.BinOp(left=left, op=operator, right=right) if type(operator) in _INFIX:
-            return apply(_INFIX[type(operator)], _built(left, values), _built(right, values))
-        case ast.UnaryOp(op=ast.USub(), operand=operand) if not isinstance(operand, ast.Name):
-            return apply("neg", _built(operand, values))
-        case ast.Call(func=ast.Name(id="percent"), args=[argument]):
-            return apply("÷", _built(argument, values), Fraction(100))
-        case ast.Call(func=ast.Name(id=name), args=[argument]) if name in _FUNCTIONS:
-            return apply(_FUNCTIONS[name], _built(argument, values))
-    raise ValueError("This is not arithmetic.")
+@dataclass(frozen=True)
+class Check:
+    text: str
+    start: int
+    end: int
+    verdict: Verdict
+    expected: Fraction | None = None
+    """The left side's value, unless it has none or is unchecked."""
+    reason: str = ""
+    """What the left side comes to, or why the equation is unchecked."""
+
+    def to_json(self) -> dict[str, object]:
+        fields = {"text": self.text, "verdict": self.verdict, "reason": self.reason}
+        return fields | {"expected": json_number(self.expected)}
 
 
-def _marked(text: str, numbers: Sequence[Number]) -> str:
-    text = re.sub(_N, "?", text)
-    for index, number in reversed(list(enumerate(numbers))):
-        raised = "^" if number.text[-1] in "⁰¹²³⁴⁵⁶⁷⁸⁹" else ""
-        text = text[: number.start] + raised + chr(_FIRST_MARK + index) + text[number.end :]
-    return text.lower()
+def last_place(number: Number, whole: Fraction = Fraction(0)) -> Fraction:
+    """The place value of a decimal's last digit, or `whole` for any other number."""
+    found = re.search(r"(?:\.(\d+))?(?:e([-+]?\d{1,4}))?$", number.text)
+    assert found is not None
+    return Fraction(10) ** (int(found[2] or 0) - len(found[1] or "")) if found[0] else whole
 
 
-def _ending(marked: str, numbers: Sequence[Number]) -> Apply | None:
-    """The arithmetic that `marked` ends on, unless it is the tail of something else."""
-    line = re.split(r"[\n=:]", marked[-_LONGEST:].replace("_", "?"))[-1].rstrip()
-    for spelling, plain in _SPELLINGS.items():
-        line = re.sub(spelling, plain, line)
-    for start in re.finditer(rf"{_N}|\(|-\(|\b(?:{'|'.join(_FUNCTIONS)}|percent|e)\b", line):
-        source = re.sub(_N, lambda mark: f" _{ord(mark[0]) - _FIRST_MARK} ", line[start.start() :])
-        try:
-            found = _built(ast.parse(source.strip(), mode="eval").body, [n.value for n in numbers])
-        except (SyntaxError, ValueError):
-            continue
-        before = re.sub(r"^\s*(?:[-*]\s|\*\*|\\\()", "", line[: start.start()])
-        tail = re.search(rf"(?:[-+*/%)]|{_N}|\bof) ?$|[a-z]$", before)
-        return found if isinstance(found, Apply) and not tail else None
+def _agree(value: Fraction | None, stated: Fraction | None, slack: Fraction) -> bool:
+    if value is None or stated is None:
+        return False
+    return abs(value - stated) <= max(slack, _SAME * min(abs(value), Fraction(1)))
+
+
+def _modifies(word: str) -> bool:
+    return word in _MODIFIERS or bool(
+        re.fullmatch(r".{3,}(?:led|ved|red|fold)|.*(?:n|f|x|gh|ur|ie|ed|nd)(?<!mon)ths?", word)
+    )
+
+
+def _doubt_before(tokens: Sequence[Token], start: int) -> str | None:
+    """Why the text before token `start` may belong to the expression there."""
+    before = [t for t in tokens[clause_start(tokens, start) : start] if t.text not in "$(\"“'"]
+    if not before:
+        timed = (
+            start > 1
+            and tokens[start - 2].number
+            and tokens[start - 2].end + 1 == tokens[start].start
+        )
+        return "it may be part of a time or a ratio" if timed else None
+    last = before[-1]
+    if (
+        last.text in ("and", "but", "or")
+        and tokens[max(clause_start(tokens, start) - 1, 0)].text == "="
+    ):
+        return None  # It joins two equations.
+    totalled = last.text == "of" and len(before) > 1 and before[-2].text in _TOTALS
+    if not (totalled or last.text in _LEADS or last.text in (",", "is", "→")):
+        return "it may be the tail of a longer expression"
+    for token in reversed(before[-_NEARBY:]):
+        if token.text in (",", "is", "so", "then", "because", "since"):
+            break
+        if not token.word or token.text in _MODIFIERS:
+            return "the words before it may change its value"
     return None
 
 
-def parse(text: str) -> Apply | None:
-    """The arithmetic that `text` ends on."""
-    numbers = read_numbers(text)
-    return _ending(_marked(text, numbers), numbers)
+def _doubt_in_words(tokens: Sequence[Token], left: Parsed, right: Parsed) -> str | None:
+    """Why the labels of the numbers, or the words after the equation, may change its value."""
+    span = [token.text for token in tokens[left.start : right.end]]
+    unit = right.labels[:1]
+    stems = {word for text in span for word in (text, text.removesuffix("s"))}
+    if word := next(filter(_modifies, left.labels), "") or next(filter(_scales, unit), ""):
+        return f"the word “{word}” was not read"
+    if left.unit is None or any(sum(bool(u & stems) for u in kind) > 1 for kind in _UNITS):
+        return "its terms are in different units"
+    summed = isinstance(left.expression, Apply) and left.expression.symbol in ("+", "−")
+    if (
+        summed
+        and left.unit
+        and unit
+        and unit[0].rstrip("s") not in {w.rstrip("s") for w in left.labels}
+    ):
+        return "its two sides are in different units"
+    if any(len(word) == 1 and not _is_unit(word) for word in (*left.labels, *unit)):
+        return "it has an unknown in it"
+    after = [token.text for token in tokens[right.end : right.end + 2]] + ["stop", "stop"]
+    goes_on = after[0] in ("remainder", "r", "rem", "to", "over", "of") and after[1] == "#"
+    is_word = right.end < len(tokens) and tokens[right.end].word
+    if goes_on or not (is_word or after[0] in _QUIET or after[0] == "…"):
+        return "its right side goes on in a way that was not read"
+    return None
+
+
+def _scales(word: str) -> bool:
+    """Whether a word after a result changes it. In "4 more apples" or "4 sold", it does not."""
+    return _modifies(word) and word not in ("more", "less", "fewer", "from", "by", "off", "away")
+
+
+def _is_unit(word: str) -> bool:
+    return word in ("a", "%") or any(word in unit for kind in _UNITS for unit in kind)
+
+
+def _sides(tokens: Sequence[Token]) -> Iterator[tuple[int, Parsed | None, Parsed | None]]:
+    """For each equals sign or word: its index, the arithmetic before it, and what comes after."""
+    for at, token in enumerate(tokens):
+        if token.text in ("=", "≈", "is"):
+            left = ending_at(tokens, at)
+            computes = left is not None and isinstance(left.expression, Apply)
+            yield at, left if computes else None, _right_side(tokens, at + 1)
+
+
+def _right_side(tokens: Sequence[Token], start: int) -> Parsed | None:
+    """A closing exclamation mark is no factorial."""
+    found = starting_at(tokens, start)
+    if found and tokens[found.end - 1].text == "!":
+        return starting_at(tokens, start, found.end - 1)
+    return found
+
+
+def _first_number(tokens: Sequence[Token], side: Parsed) -> Number | None:
+    return next((t.number for t in tokens[side.start : side.end] if t.number), None)
+
+
+def candidate_equations(text: str) -> list[Equation]:
+    """Every `expression = number` in `text`, those in doubt included."""
+    tokens, found = tokens_of(text), []
+    for at, left, right in _sides(tokens):
+        stated = _number_after(tokens, at).number
+        if left and isinstance(left.expression, Apply) and stated:
+            doubt = _doubt_before(tokens, left.start)
+            doubt = doubt or (_doubt_in_words(tokens, left, right) if right else None)
+            complete = right is not None and isinstance(right.expression, Fraction)
+            start = tokens[left.start].start
+            found.append(Equation(left.expression, stated, complete, start, doubt))
+    return found
 
 
 def equations(text: str) -> list[Equation]:
-    numbers = read_numbers(text)
-    marked, found = _marked(text, numbers), []
-    for equals in _EQUALS.finditer(marked):
-        if expression := _ending(marked[: equals.start()], numbers):
-            stated = numbers[ord(marked[equals.end()]) - _FIRST_MARK]
-            found.append(Equation(expression, stated, not _GOES_ON.match(marked, equals.end() + 1)))
+    """Every `expression = number` in `text` that was read whole."""
+    return [equation for equation in candidate_equations(text) if not equation.doubt]
+
+
+def parse(text: str) -> Apply | None:
+    """The arithmetic that `text` ends on, unless it is the tail of something else."""
+    tokens = tokens_of(text)
+    found = ending_at(tokens, len(tokens))
+    if found and isinstance(found.expression, Apply) and not _doubt_before(tokens, found.start):
+        return found.expression
+    return None
+
+
+def _verdict(tokens: Sequence[Token], left: Parsed, right: Parsed) -> tuple[Verdict, str]:
+    if doubt := _doubt_before(tokens, left.start) or _doubt_in_words(tokens, left, right):
+        return "unchecked", doubt
+    value, stated = _value(left.expression), _value(right.expression)
+    reason = f"the left side is {'undefined' if value is None else written(value)}"
+    number, slack = _first_number(tokens, right), Fraction(0)
+    percent = right.labels[:1] == ("%",) and len(leaves(right.expression)) == 2
+    roughly = tokens[left.end].text == "≈"
+    if number and (percent or isinstance(right.expression, Fraction)):
+        cut_short = [token.text for token in tokens[right.end : right.end + 1]] == ["…"]
+        slack = last_place(number, Fraction(roughly)) / (1 if cut_short else 2)
+        bare = read_numbers(re.sub(r" \w+$", "", number.text))[:1] if " " in number.text else []
+        if any(_agree(value, n.value, slack) for n in ([number] if percent else bare)):
+            return "unchecked", "the percent sign or the word after its result may be only a unit"
+    if _agree(value, stated, slack / 100 if percent else slack):
+        return "right", reason
+    if roughly and value and _agree(value, stated, abs(value) / 20):
+        return "unchecked", f"it is an estimate, and {reason}"
+    return "wrong", reason
+
+
+def _last_written(tokens: Sequence[Token], side: Parsed) -> int:
+    """The offset at which `side` ends, without the words after its last number."""
+    return next(
+        t.end for t in reversed(tokens[side.start : side.end]) if not t.word or t.text == "e"
+    )
+
+
+def checks(text: str) -> list[Check]:
+    """A verdict on each equation in `text`. One that cannot be parsed is unchecked."""
+    tokens, found = tokens_of(text), []
+    for at, left, right in _sides(tokens):
+        clause = tokens[clause_start(tokens, at) : at]
+        if left and right:
+            verdict, reason = _verdict(tokens, left, right)
+        elif _looks_computed(tokens, at):
+            verdict, reason = "unchecked", "it is not arithmetic that can be read"
+        else:
+            continue
+        whole = left is not None and not _doubt_before(tokens, left.start)
+        start = tokens[left.start].start if left and whole else clause[0].start
+        end = _last_written(tokens, right) if right else _number_after(tokens, at).end
+        expected = _value(left.expression) if left and verdict != "unchecked" else None
+        found.append(Check(text[start:end], start, end, verdict, expected, reason))
     return found
+
+
+def _number_after(tokens: Sequence[Token], at: int) -> Token:
+    """The token that follows token `at` and any currency sign, or token `at` itself at the end."""
+    return next((token for token in tokens[at + 1 : at + 3] if token.text != "$"), tokens[at])
+
+
+def _looks_computed(tokens: Sequence[Token], at: int) -> bool:
+    """Whether the sign at `at` stands between numbers, with more on its left than the x of x = 5."""
+    clause = tokens[clause_start(tokens, at) : at]
+    numbered = any(token.number for token in clause) and _number_after(tokens, at).number
+    return tokens[at].text != "is" and len(clause) > 1 and bool(numbered)
+
+
+@dataclass(frozen=True)
+class Checked:
+    """The result of `cutaway check`."""
+
+    checks: tuple[Check, ...]
+
+    def to_json(self) -> dict[str, object]:
+        return {"checks": [check.to_json() for check in self.checks]}

@@ -1,5 +1,6 @@
 """Expressions over OccamNet's primitives."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -36,12 +37,32 @@ def leaves(expression: Expression) -> list[Fraction]:
     return [leaf for argument in expression.arguments for leaf in leaves(argument)]
 
 
+def chained(first: Expression, rest: Iterable[tuple[str, Expression]]) -> Expression:
+    """`first`, then each operator with its operand. × and ÷ bind before + and −."""
+    signs, terms = ["+"], [first]
+    for symbol, operand in rest:
+        if symbol in ("×", "÷"):
+            terms[-1] = apply(symbol, terms[-1], operand)
+        else:
+            signs.append(symbol)
+            terms.append(operand)
+    total = terms[0]
+    for sign, term in zip(signs[1:], terms[1:], strict=True):
+        total = apply(sign, total, term)
+    return total
+
+
 def shown(expression: Expression, inside_infix: bool = False) -> str:
-    """With brackets round every inner operation, so that no rule of precedence is needed."""
+    """With brackets round every inner operation, except along a sum or a product."""
     if isinstance(expression, Fraction):
         text = "e" if expression == E else written(expression)
         return f"({text})" if inside_infix and expression < 0 else text
-    notation = PRIMITIVES[expression.symbol].notation
-    infix = notation.startswith("{}")
-    text = notation.format(*(shown(argument, infix) for argument in expression.arguments))
+    primitive, (first, *rest) = PRIMITIVES[expression.symbol], expression.arguments
+    infix = primitive.notation.startswith("{}")
+    along = isinstance(first, Apply) and any(
+        {first.symbol, expression.symbol} <= run for run in ({"+", "−"}, {"×"})
+    )
+    subtracts = expression.symbol == "gap"
+    parts = [shown(first, infix and not along), *(shown(a, infix or subtracts) for a in rest)]
+    text = primitive.notation.format(*([", ".join(parts)] if primitive.variadic else parts))
     return f"({text})" if inside_infix and infix else text

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from . import number_words
+from . import chinese_numerals, number_words
 
 MOST_DIGITS = 1000
 PI = Fraction("3.14159265358979323846264338327950288419716939937510582097494")
@@ -16,20 +16,34 @@ _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _FRACTIONS = "¼-¾⅐-⅞"
 _NUMBER = re.compile(
     rf"""(?P<mixed>(?<!\d)(?:\d{{1,15}}[ ]?)?[{_FRACTIONS}])
+    |(?<![\d/.,^])(?P<whole>\d{{1,15}})[ ](?P<above>[1-9]\d?)/(?P<below>[1-9]\d?)(?![\d/]|\.\d)
     |(?P<digits>[1-9]\d{{0,2}}(?:[ '_]\d{{3}}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.)])\.\d+)
-        (?:e(?P<exponent>[+-]?\d+))?(?:[ ](?P<scale>hundred|{"|".join(number_words.SCALES)})\b)?
+        (?:e(?P<exponent>[+-]?\d+))?(?P<fraction>(?a-x:{number_words.AND_A_FRACTION}))?
+        (?:[ ](?P<scale>(?a:{number_words.MULTIPLIER}))|(?P<myriad>[{"".join(chinese_numerals.MYRIADS)}]))?
     |(?P<superscript>(?<=[\d)eπ])⁻?[⁰¹²³⁴-⁹]+)
     |(?P<pi>π|(?<![a-z])pi\b)
+    |(?P<chinese>{chinese_numerals.PATTERN})
     |(?P<words>(?a-x:{number_words.PATTERN}))""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SIGN = re.compile(r"(?:-[$€£¥₹]?|\bnegative )\Z", re.IGNORECASE)
+_SIGN = re.compile(r"(?:-[$€£¥₹]?|\b(?:negative|minus) |[负負])\Z", re.IGNORECASE)
+_BEFORE_A_SIGN_WORD = re.compile(
+    r"(?:\A|[-+*/×÷^=(:.?!\n]|\b(?:is|what'?s|was|are|be|equals?|of|by|to|from|than|and|at|about"
+    r"|plus|minus|times|over|add|subtract|multiply|divide|calculate|compute|reached|hit)) *\Z",
+    re.IGNORECASE,
+)
+"""The word "minus" is a sign where no operand can have ended."""
+_POWER = re.compile(r" ?(?:\^|\*\* ?[\d(-]|[⁰¹²³⁴-⁹⁻])")
+_ARGUMENTS = re.compile(
+    r"(?:\b(?!(?:sqrt|sin|cos|tan|exp|ln|abs)\b)[a-z]{2,}\(|\[|\\\{)(?![^)\]]*(?:, |,0\d))[-\d.,]+",
+    re.IGNORECASE,
+)
+"""A list typed with no spaces, as in gcd(84,36), where a comma is never part of a number."""
 _OPERAND_END = re.compile(rf"(?:[\d)\]}}%°!π⁰¹²³⁴-⁹{_FRACTIONS}][ \t]*|[A-Za-zÀ-ÖØ-öø-ž])\Z")
 _DATE_OR_TIME = re.compile(r"\b(?:\d{1,2}([/.-])\d{1,2}\1\d{4}|\d{4}-\d\d-\d\d|\d{1,2}:\d\d)\b")
 _NOTES_BY_WHAT_FOLLOWS = {
     r" ?(?:%|per ?cent\b)": "A percentage, read as written and not divided by 100.",
     r" ?(?:°|deg)": "Read as written: degrees are not converted.",
-    r" \d+/\d": "Read apart from the fraction after it, not as one mixed number.",
 }
 
 
@@ -69,8 +83,8 @@ def _plain_digits(digits: str) -> tuple[str, str | None] | None:
     return None
 
 
-def _from_digits(match: re.Match[str]) -> Iterator[Number]:
-    reading = _plain_digits(match["digits"])
+def _from_digits(match: re.Match[str], listed: bool) -> Iterator[Number]:
+    reading = None if listed and "," in match["digits"] else _plain_digits(match["digits"])
     if reading is None:
         parts = r"\d+\.\d+(?=,|$)|\d+" if "," in match["digits"] else r"\d+"
         for part in re.compile(parts).finditer(match.string, *match.span("digits")):
@@ -82,16 +96,37 @@ def _from_digits(match: re.Match[str]) -> Iterator[Number]:
     if len(digits) + abs(exponent) > MOST_DIGITS + 1:
         yield Number(match[0], *match.span(), None, f"Has more than {MOST_DIGITS:,} digits.")
         return
-    scale = number_words.SCALES.get(match["scale"].casefold(), 100) if match["scale"] else 1
-    yield Number(match[0], *match.span(), Fraction(digits) * Fraction(10) ** exponent * scale, note)
+    value = Fraction(digits) * Fraction(10) ** exponent
+    value += number_words.value_of(match["fraction"]) if match["fraction"] else 0
+    value *= number_words.multiplier_of(match["scale"]) if match["scale"] else 1
+    value *= chinese_numerals.MYRIADS.get(match["myriad"], 1)
+    yield Number(match[0], *match.span(), value, note)
+
+
+def _from_mixed(match: re.Match[str]) -> Iterator[Number]:
+    """A whole number and a proper fraction are one number, as in 2 3/4."""
+    part = Fraction(int(match["above"]), int(match["below"]))
+    if part < 1:
+        note = "Read as one mixed number, not as a number and then a division."
+        yield Number(match[0], *match.span(), int(match["whole"]) + part, note)
+        return
+    for name in ("whole", "above", "below"):
+        yield Number(match[name], *match.span(name), Fraction(match[name]))
 
 
 def _unsigned(text: str) -> Iterator[Number]:
+    listed = {at for found in _ARGUMENTS.finditer(text) for at in range(*found.span())}
     for match in _NUMBER.finditer(text):
         if match["digits"]:
-            yield from _from_digits(match)
+            yield from _from_digits(match, match.start() in listed)
             continue
-        if match["mixed"]:
+        if match["whole"]:
+            yield from _from_mixed(match)
+            continue
+        value: Fraction | None
+        if match["chinese"]:
+            value = chinese_numerals.value_of(match[0])
+        elif match["mixed"]:
             part = Fraction(unicodedata.numeric(match[0][-1])).limit_denominator(10)
             value = int(match[0][:-1] or 0) + part
         elif match["superscript"]:
@@ -102,17 +137,23 @@ def _unsigned(text: str) -> Iterator[Number]:
 
 
 def _signed(text: str, number: Number) -> Number:
-    """A minus is a sign when it touches the number and follows no operand."""
+    """A minus is a sign when it touches the number and follows no operand.
+
+    Before a power it is no sign, since -5^2 is -(5^2).
+    """
     sign = _SIGN.search(text, max(number.start - 9, 0), number.start)
     if not sign or number.value is None:
         return number
     if sign[0][0] == "-" and _OPERAND_END.search(text, max(sign.start() - 8, 0), sign.start()):
         return number
-    raised = re.compile(r" ?(?:\^|\*\* ?\d|[²³])").match(text, number.end)
-    note = "The minus is read as part of the base, not applied after the power."
-    return replace(
-        number, start=sign.start(), value=-number.value, note=note if raised else number.note
-    )
+    before = max(sign.start() - 16, 0), sign.start()
+    if sign[0].casefold() == "minus " and not _BEFORE_A_SIGN_WORD.search(text, *before):
+        return number
+    if sign[0] == "-" and _POWER.match(text, number.end):
+        return replace(
+            number, note="The minus applies after the power, so it is not this number's sign."
+        )
+    return replace(number, start=sign.start(), value=-number.value)
 
 
 def _note(text: str, number: Number, dates: list[tuple[int, int]]) -> str | None:

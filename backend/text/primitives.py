@@ -2,6 +2,7 @@
 
 import math
 import operator
+import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Context, Decimal
@@ -113,11 +114,48 @@ def _log(value: Fraction, base: Fraction) -> Fraction:
     return Approximation(_ln(value) / _ln(base))
 
 
+def _whole(value: Fraction, what: str) -> int:
+    if value.denominator != 1:
+        raise UndefinedError(f"only whole numbers have {what}")
+    return value.numerator
+
+
+def _factorial(value: Fraction) -> Fraction:
+    if value < 0:
+        raise UndefinedError("a negative number has no factorial")
+    count = _whole(value, "a factorial")
+    _check_digits(math.lgamma(min(count, MOST_DIGITS) + 1) / math.log(10))
+    return Fraction(math.factorial(count))
+
+
+def _of_whole_numbers(function: Callable[..., int], what: str) -> Callable[..., Fraction]:
+    return lambda *values: Fraction(function(*(_whole(value, what) for value in values)))
+
+
+def _floor(value: Fraction) -> Fraction:
+    """An approximation's last digits are dropped first, or sqrt(2)^2 might fall to 1."""
+    return Fraction(math.floor(round(value, 35) if isinstance(value, Approximation) else value))
+
+
+def _nearest(value: Fraction, unit: Fraction = Fraction(1)) -> Fraction:
+    """The nearest multiple of `unit`. Halves go away from zero, as at school."""
+    multiple = math.floor(abs(_divide(value, unit)) + Fraction(1, 2)) * abs(unit)
+    return -multiple if value < 0 else multiple
+
+
+def _to_places(value: Fraction, places: Fraction) -> Fraction:
+    if places.denominator != 1:
+        raise UndefinedError("the number of decimal places must be whole")
+    return _nearest(value, _power(Fraction(10), -places))
+
+
 @dataclass(frozen=True)
 class Primitive:
     symbol: str
     notation: str
     compute: Callable[..., Fraction]
+    variadic: bool = False
+    """Whether it takes any number of arguments, which share the one slot of `notation`."""
 
     @property
     def arity(self) -> int:
@@ -149,6 +187,19 @@ PRIMITIVES = {
         Primitive("ln", "ln({})", _ln),
         Primitive("rad", "radians({}°)", lambda angle: _rational(_reals.radians(_real(angle)))),
         Primitive("neg", "-({})", operator.neg),
+        Primitive("gap", "|{} - {}|", lambda first, second: abs(first - second)),
+        Primitive("abs", "|{}|", operator.abs),
+        Primitive("!", "{}!", _factorial),
+        Primitive("round", "round({})", _nearest),
+        Primitive("places", "round({}, {} places)", _to_places),
+        Primitive("nearest", "round({}, to the nearest {})", _nearest),
+        Primitive("floor", "floor({})", _floor),
+        Primitive("ceil", "ceil({})", lambda value: -_floor(type(value)(-value))),
+        Primitive("mean", "mean({})", lambda *values: statistics.mean(map(Fraction, values)), True),
+        Primitive("min", "min({})", lambda *values: min(values), True),
+        Primitive("max", "max({})", lambda *values: max(values), True),
+        Primitive("gcd", "gcd({})", _of_whole_numbers(math.gcd, "a common divisor"), True),
+        Primitive("lcm", "lcm({})", _of_whole_numbers(math.lcm, "a common multiple"), True),
     )
 }
 E = _exp(Fraction(1))

@@ -1,0 +1,76 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from backend.cli.main import main
+from backend.text.checking import checks, equations
+from backend.text.expression import shown
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("So 5 apples + 3 apples = 8 apples.", [("5 + 3", True)]),
+        ("- 3 * 4 = 13", [("3 × 4", False)]),
+        ("10 + (6 * 3) = 10 + 18 = 28", [("10 + 18", True)]),
+        (r"\[ \frac{12}{5} \times 3 = 7.2 \]", [("(12 ÷ 5) × 3", True)]),
+        ("1/3 = 0.33 but 2/3 = 0.66", [("1 ÷ 3", True), ("2 ÷ 3", False)]),
+        ("20% of 50 is 10", [("(20 ÷ 100) × 50", True)]),
+        ("Total = $5 + $3 = $8", [("5 + 3", True)]),
+        ("**12 x 3 = 36**", [("12 × 3", True)]),
+        ("7² = 49 and 4/0 = 1", [("7 ^ 2", True), ("4 ÷ 0", False)]),
+        ("x + 3 + 4 = 9, 2x + 3 = 9, and he is 5", []),
+    ],
+)
+def test_equations_are_found_and_marked(text, expected):
+    assert [(shown(e.expression), e.right) for e in equations(text) if e.complete] == expected
+
+
+def test_cases_as_people_type_them(check_case):
+    assert checks(check_case["text"])[-1].verdict in check_case["verdicts"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "12 cubed plus 5 = 17",
+        "twice 4 + 3 = 7",
+        "half of 10 + 2 = 12",
+        "the cube root of 8 + 19 = 27",
+        "10 choose 3 + 1 = 4",
+        "2 hours + 30 minutes = 32 minutes",
+        "3 dozen + 2 = 5",
+        "2x + 3 = 5",
+        "7 / 2 = 3.5 remainder 1",
+        "5 doubled + 1 = 6",
+        "f(2) + 3 = 5",
+        "3 more than 4 + 5 = 9",
+    ],
+)
+def test_no_tick_is_given_where_a_word_would_have_to_be_dropped(text):
+    assert "right" not in [check.verdict for check in checks(text)]
+
+
+@given(
+    st.integers(0, 999),
+    st.lists(st.tuples(st.sampled_from("+-*"), st.integers(0, 999)), min_size=1, max_size=7),
+)
+def test_a_chain_is_right_exactly_when_python_agrees(first, rest):
+    left = f"{first} " + " ".join(f"{sign} {term}" for sign, term in rest)
+    value = eval(left)
+    assert [c.verdict for c in checks(f"{left} = {value}. {left} = {value + 1}.")] == [
+        "right",
+        "wrong",
+    ]
+
+
+def test_the_command_gives_each_verdict_with_the_expected_value(capsys):
+    assert main(["check", "12 squared plus 5 = 17. 2 + 2 = 4. x + 3 + 4 = 9", "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)["checks"]
+    assert [(c["verdict"], c["expected"]) for c in found] == [
+        ("wrong", 149),
+        ("right", 4),
+        ("unchecked", None),
+    ]
