@@ -12,10 +12,16 @@ from backend.runtime.work import at_once, finish
 
 hypothesis_settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("quick")
+CASES = {
+    "number_case": "numbers",
+    "prompt_case": "prompts",
+    "occam_case": "occam",
+    "check_case": "checks",
+}
 
 
 def pytest_generate_tests(metafunc):
-    for argument, name in (("number_case", "numbers"), ("prompt_case", "prompts")):
+    for argument, name in CASES.items():
         if argument in metafunc.fixturenames:
             lines = (Path(__file__).parent / "cases" / f"{name}.jsonl").read_text("utf-8")
             metafunc.parametrize(argument, [json.loads(line) for line in lines.splitlines()])

@@ -29,6 +29,8 @@ class Command:
     """The request. Its first field is the command's one positional argument."""
     run: Callable[[Any], Work[Any]]
     summary: Callable[[Any], str]
+    stand_in: str = ""
+    """A field that can be given instead of the first."""
 
     def _fields(self, given: Mapping[str, Any]) -> dict[str, Any]:
         return {name: given[name] for name in field_names(self.kind) if given.get(name) is not None}
@@ -63,12 +65,11 @@ class Command:
 
     def __call__(self, arguments: argparse.Namespace) -> int:
         fields, first = self._fields(vars(arguments)), field_names(self.kind)[0]
-        if (first in fields) == bool(arguments.batch):
+        fields |= {name: read_text(path) for name, path in fields.items() if isinstance(path, Path)}
+        if (first in fields or self.stand_in in fields) == bool(arguments.batch):
             raise InputError(f"Give either the {first} or --batch FILE.")
         if arguments.batch:
             return self._batch(arguments.batch, fields)
-        if isinstance(fields[first], Path):
-            fields[first] = read_text(fields[first])
         if arguments.json:
             emit(self._answer(fields))
         else:

@@ -50,6 +50,10 @@ def _study(arguments: argparse.Namespace) -> int:
             f"    median relative error {error}; {s.steps / s.replies:.1f} steps a reply; {s.calls} calls "
             f"in {s.steps} steps; {s.equations.successes} of {s.equations.cases} equations right"
         )
+        if s.calibration:
+            print(
+                f"    OccamNet wrote {s.calibration.right} right values and {s.calibration.wrong} wrong ones"
+            )
     if arguments.out:
         earlier = load_study(arguments.out) if arguments.out.exists() else Study(())
         write_record(earlier.updated(scores), arguments.out)

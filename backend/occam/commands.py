@@ -1,32 +1,47 @@
 """`cutaway occam` and `train occam`: their options, and a reply as it reads in a terminal."""
 
 import argparse
+from pathlib import Path
 from typing import Any
 
 from ..cli.analyses import MODEL_HELP, Command, add_analysis
+from ..cli.batch import read_rows
 from ..cli.console import tell, with_progress
 from ..cli.options import add_checkpoints, add_command, add_out, checkpoints, positive
 from ..cli.study_occam import add_commands as add_studies
 from ..models.catalogue import DEFAULT_MODEL, model_spec
+from ..runtime.errors import InputError
 from . import Generation, OccamRequest, generate
-from .request import heads_folder
+from .readings import lacks_an_equals_sign
+from .request import Step, heads_folder
 
 __all__ = ["add_commands", "add_studies", "add_training", "summary"]
 
 
-def summary(generation: Generation) -> str:
-    """The reply, and a line for each call of OccamNet."""
-    calls = (
-        f"  {step.call.expression} {'=' if step.computed else 'has no value:'} {step.call.text}"
+def _call_line(step: Step) -> str:
+    assert step.call is not None
+    outcome = "=" if step.computed else "is withheld:" if step.call.abstained else "has no value:"
+    return (
+        f"  {step.call.expression} {outcome} {step.call.text}"
         f"  (switch {step.switch or 0:.1%}, function {step.call.probability:.1%})"
-        for step in generation.steps
-        if step.call
     )
-    return f"{generation.reply}\n\nOccamNet calls:\n" + ("\n".join(calls) or "  none")
+
+
+def summary(generation: Generation) -> str:
+    """The reply, a line for each call of OccamNet, and any notices."""
+    calls = [_call_line(step) for step in generation.steps if step.call] or ["  none"]
+    verdict = {True: "right", False: "wrong", None: "missing"}[generation.right]
+    notices = {
+        f"The final answer is {verdict}.": generation.request.target,
+        "The reply stopped at its token limit. Raise it with --max-tokens.": generation.cut_off,
+        "Nothing asks for a result. End the prompt with =.": lacks_an_equals_sign(generation),
+    }
+    due = [notice for notice, holds in notices.items() if holds]
+    return "\n".join([generation.reply, "", "OccamNet calls:", *calls, *due])
 
 
 def add_commands(commands: Any) -> None:
-    command = Command(OccamRequest, generate, summary)
+    command = Command(OccamRequest, generate, summary, stand_in="messages")
     option = add_analysis(
         commands, "occam", "generate a reply, with OccamNet doing the arithmetic", command
     )
@@ -39,14 +54,38 @@ def add_commands(commands: Any) -> None:
     option("--layers", type=int, help="how many of OccamNet's three layers to use")
     repeated = {"action": "append", "metavar": "STEP:RANK"}
     option("--override", dest="overrides", help="rank 0 blocks the switch", **repeated)
+    option(
+        "--messages",
+        type=Path,
+        metavar="FILE",
+        help="earlier turns: a JSON list of role and content",
+    )
+    option("--heads", metavar="FOLDER", help="heads that `train occam` wrote")
+    option("--target", metavar="N", help="the right answer, to mark the reply against")
 
 
 def _train(arguments: argparse.Namespace) -> int:
     from ..models.store import language_models
+    from .training.people import Asked, Solved, problem_in
     from .training.run import OccamRecipe, train_occam
     from .training.shards import Corpus
 
-    recipe = OccamRecipe(Corpus(arguments.shards or Corpus.shards))
+    def problems(paths: list[Path]) -> tuple[Asked | Solved, ...]:
+        files = (read_rows(path, "question", lambda row: problem_in(row.fields)) for path in paths)
+        return tuple(problem for rows in files for problem in rows)
+
+    trained, held = problems(arguments.files), problems(arguments.calibrate)
+    asked = tuple(problem for problem in held if isinstance(problem, Asked))
+    if len(asked) < len(held):
+        raise InputError("Each problem to calibrate on needs an equation, such as (8 - 3) * 2.")
+    if {p.question for p in trained} & {p.question for p in asked}:
+        raise InputError("Some problems to calibrate on are trained on too. Keep the two apart.")
+    recipe = OccamRecipe(
+        Corpus(arguments.shards or Corpus.shards, problems=trained),
+        decoder_steps=arguments.steps or OccamRecipe.decoder_steps,
+        teacher=arguments.teacher,
+        calibration=asked,
+    )
     out = arguments.out or heads_folder(model_spec(arguments.model))
     folder = checkpoints(arguments)
     work = language_models.run(arguments.model, lambda m: train_occam(m, recipe, out, folder))
@@ -56,7 +95,13 @@ def _train(arguments: argparse.Namespace) -> int:
 
 def add_training(train: Any) -> None:
     option = add_command(train, "occam", "train the switch and the decoder", _train)
+    people = "people's problems: a question, with a worked answer or an equation"
+    option("files", nargs="*", type=Path, metavar="FILE", help=people)
     option("--model", default=DEFAULT_MODEL)
-    option("--shards", type=positive, help="of 500 examples each")
+    option("--shards", type=positive, help="of up to 500 examples each")
+    option("--steps", type=positive, help="of fitting the decoder")
+    option("--teacher", default="", metavar="MODEL", help="start from this model's shipped decoder")
+    held = "problems with equations, on which to choose when to abstain"
+    option("--calibrate", type=Path, action="append", default=[], metavar="FILE", help=held)
     add_out(option)
     add_checkpoints(option)

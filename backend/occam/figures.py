@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from heapq import nlargest
 from html import escape
 
 import plotly.graph_objects as go
@@ -17,6 +18,8 @@ from .request import Generation, Step
 Point = tuple[float, float]
 
 _HEIGHT = 320
+_OUTERMOST = 13
+"""How many of the output's choices are drawn. All would not fit."""
 _IDLE, _RUNNER_UP = "#DDDFE3", "#A9D3F5"
 
 
@@ -33,14 +36,23 @@ def _key(pick: Pick) -> object:
     return pick.source if pick.choice == READ else (pick.node, pick.choice)
 
 
+def _outermost(step: Step, calls: Sequence[Call]) -> dict[str, float]:
+    """The output's likeliest choices with their probabilities, in the order of `CHOICES`."""
+    assert step.weights is not None
+    chances = dict(zip(CHOICES[1:], step.weights.choices[0, 1:].tolist(), strict=False))
+    used = {call.path[0].choice for call in calls}
+    kept = nlargest(_OUTERMOST, chances, key=lambda choice: (choice in used, chances[choice]))
+    return {choice: chance for choice, chance in chances.items() if choice in kept}
+
+
 def _places(step: Step, calls: Sequence[Call]) -> dict[object, Point]:
-    """Every number in reach and every outermost primitive; of the rest, those on a likely path."""
+    """Every number in reach and the likeliest outermost primitives; of the rest, those on a likely path."""
     picks = [pick for call in calls for pick in call.path]
     constants = sorted({p.source for p in picks if p.source is not None and p.source >= REACH})
     inner = sorted({(p.node, p.choice) for p in picks if p.node and p.choice != READ})
     layers = 1 + max((_layer(node) for node, _ in inner), default=0)
     places = _spread([*reversed(range(len(step.numbers))), *constants], 0)
-    places |= _spread([(0, symbol) for symbol in CHOICES[1:]], layers / (layers + 0.7))
+    places |= _spread([(0, symbol) for symbol in _outermost(step, calls)], layers / (layers + 0.7))
     for node, choice in inner:
         layer = _layer(node)
         rivals = [other for at, other in inner if at == node]
@@ -51,7 +63,11 @@ def _places(step: Step, calls: Sequence[Call]) -> dict[object, Point]:
 
 def _edges(call: Call) -> list[tuple[object, object]]:
     keys = {pick.node: _key(pick) for pick in call.path}
-    return [(key, keys[(node - 1) // 2] if node else "output") for node, key in keys.items()]
+    gathered = [(source, _key(pick)) for pick in call.path for source in pick.members]
+    return [
+        *gathered,
+        *((key, keys[(node - 1) // 2] if node else "output") for node, key in keys.items()),
+    ]
 
 
 def _segment(
@@ -72,7 +88,7 @@ def _node(point: Point, text: str, fill: str) -> dict[str, object]:
     if point[0] in (0, 1):
         style["xanchor"] = "left" if point[0] else "right"
     else:
-        style |= {"width": 34, "height": 13, "borderpad": 0, "font": {"color": "#111", "size": 12}}
+        style |= {"width": 46, "height": 13, "borderpad": 0, "font": {"color": "#111", "size": 12}}
     return {"x": point[0], "y": point[1], "text": text, **style}
 
 
@@ -81,8 +97,8 @@ def _outcome(call: Call) -> str:
 
 
 def network(step: Step, calls: Sequence[Call]) -> go.Figure:
-    """`calls` are the likeliest functions, with the one to highlight first."""
-    assert step.weights is not None
+    """`calls` are the likeliest functions. The first is highlighted if OccamNet took it."""
+    taken = step.call is not None and not step.call.abstained
     places, values = _places(step, calls), input_values(step.numbers)
     flow: dict[tuple[object, object], float] = defaultdict(float)
     for call in calls:
@@ -90,36 +106,41 @@ def network(step: Step, calls: Sequence[Call]) -> go.Figure:
             flow[edge] += call.probability
     traces = [
         _segment(places[0, symbol], places["output"], "rgba(138,143,152,.4)", 0.6 + 5 * chance)
-        for symbol, chance in zip(CHOICES[1:], step.weights.choices[0, 1:].tolist(), strict=True)
+        for symbol, chance in _outermost(step, calls).items()
     ]
-    chosen = _edges(calls[0])
+    chosen = _edges(calls[0]) if taken else []
     for edge in sorted(flow, key=chosen.__contains__):
         colour, dash = (FOCUS, "solid") if edge in chosen else (MEASURE, "dot")
         traces.append(
             _segment(places[edge[0]], places[edge[1]], colour, 1.5 + 4 * flow[edge], dash)
         )
     fills = {start: _RUNNER_UP for start, _ in flow} | {start: FOCUS for start, _ in chosen}
-    nodes = [_node(places.pop("output"), _outcome(calls[0]), FOCUS)]
+    title, output = "Which path does OccamNet take?", _outcome(calls[0])
+    if not taken:
+        output = "abstained" if step.call else "did not run"
+        title = f"OccamNet {output} at this step. Which paths were likeliest?"
+    nodes = [_node(places.pop("output"), output, FOCUS if taken else _IDLE)]
     for key, point in places.items():
         if isinstance(key, tuple):
             text = key[1]
         elif isinstance(key, int) and (value := values[key]) is not None:
             text = shortened(shown(value), 12) if key < REACH else f"<i>const</i> {shown(value)}"
         nodes.append(_node(point, text, fills.get(key, _IDLE)))
-    return titled(go.Figure(traces), "Which path does OccamNet take?", _HEIGHT).update_layout(
+    return titled(go.Figure(traces), title, _HEIGHT).update_layout(
         annotations=nodes,
         xaxis={"range": [-0.3, 1.42], "visible": False, "fixedrange": True},
         yaxis={"range": [1, 0], "visible": False, "fixedrange": True},
     )
 
 
-def ranking(calls: Sequence[Call]) -> go.Figure:
+def ranking(calls: Sequence[Call], taken: int | None = 0) -> go.Figure:
+    """`taken` is the index of the function that OccamNet took, if it took one."""
     bars = go.Bar(
         x=[call.probability for call in calls],
         y=list(range(len(calls))),
         orientation="h",
         width=0.25,
-        marker_color=[FOCUS] + [MEASURE] * (len(calls) - 1),
+        marker_color=[FOCUS if rank == taken else MEASURE for rank in range(len(calls))],
         hovertemplate="%{x:.3%}<extra></extra>",
     )
     labels = [

@@ -1,8 +1,9 @@
 """Greedy generation with a key-value cache, for one reply or a batch of them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from pathlib import Path
 
 import torch
 from torch import Tensor
@@ -13,6 +14,7 @@ from ..models.store import LanguageModel, language_models
 from ..runtime.cache import cache_key, results
 from ..runtime.work import Progress, Work
 from .heads import Heads, load_heads, read_layers
+from .kv_cache import growing_cache
 from .reply import Reply
 from .request import Generation, OccamRequest, heads_folder
 
@@ -25,7 +27,12 @@ class _Batch:
 
     def __init__(self, model: LanguageModel, replies: Sequence[Reply]) -> None:
         self.network, self.replies = model.network, list(replies)
-        self._cache: Any = None
+        self._cache = growing_cache(self.network.config)
+        configs = {reply.heads.config for reply in replies if reply.heads}
+        assert len({config.layers for config in configs}) < 2, (
+            "A batch's heads read the same layers."
+        )
+        self._layers = next((config.layers for config in configs), None)
         self._mask = torch.zeros(len(replies), 0, dtype=torch.long, device=self.network.device)
 
     def _padded(self, rows: list[Tensor]) -> Tensor:
@@ -35,7 +42,7 @@ class _Batch:
     def advance(self) -> None:
         # After the prompts, rows read equally many tokens, so that no pass is mostly padding.
         counts = [len(reply.unread) for reply in self.replies]
-        most = min(_CHUNK, max(counts) if self._cache is None else min(counts))
+        most = min(_CHUNK, min(counts) if self._mask.numel() else max(counts))
         rows = [torch.tensor(reply.unread[:most]) for reply in self.replies]
         ids = self._padded(rows)
         self._mask = torch.cat(
@@ -47,20 +54,24 @@ class _Batch:
             position_ids=(self._mask.cumsum(1) - 1).clamp(min=0)[:, -ids.shape[1] :],
             past_key_values=self._cache,
             use_cache=True,
-            output_hidden_states=True,
+            output_hidden_states=self._layers is not None,
             logits_to_keep=1,
         )
-        self._cache = output.past_key_values
-        found = zip(
-            self.replies, rows, read_layers(output.hidden_states), output.logits, strict=True
-        )
-        for reply, row, states, logits in found:
-            reply.observe(states[-len(row) :], logits[-1])
+        states = torch.empty(*ids.shape, 0, 0)
+        if self._layers is not None:
+            states = read_layers(output.hidden_states, self._layers)
+        for reply, row, own, logits in zip(self.replies, rows, states, output.logits, strict=True):
+            reply.observe(own[-len(row) :], logits[-1])
+        self._drop_finished()
+
+    def _drop_finished(self) -> None:
+        """The last rows take the finished ones' places, so that few keys and values are copied."""
         going = [index for index, reply in enumerate(self.replies) if not reply.done]
-        if going and len(going) < len(self.replies):
-            self._cache.batch_select_indices(torch.tensor(going, device=ids.device))
-            self._mask = self._mask[going]
-        self.replies = [self.replies[index] for index in going]
+        order = [at if not self.replies[at].done else going.pop() for at in range(len(going))]
+        if 0 < len(order) < len(self.replies):
+            self._cache.batch_select_indices(torch.tensor(order, device=self._mask.device))
+            self._mask = self._mask[order]
+        self.replies = [self.replies[index] for index in order]
 
 
 def generate_batch(model: LanguageModel, replies: Sequence[Reply]) -> Work[list[Generation]]:
@@ -72,24 +83,27 @@ def generate_batch(model: LanguageModel, replies: Sequence[Reply]) -> Work[list[
 
 
 @lru_cache(maxsize=4)
-def _shared_heads(spec: ModelSpec, _stamps: object) -> Heads:
+def _shared_heads(spec: ModelSpec, folder: Path | None, _stamps: object) -> Heads:
     """Read again when their files change."""
-    return load_heads(spec)
+    return load_heads(spec, folder=folder)
 
 
 def cached_generation(request: OccamRequest) -> Work[Generation]:
-    spec = model_spec(request.model)
-    stamps = weight_stamps(heads_folder(spec))
-    heads = None if request.plain and not stamps else _shared_heads(spec, tuple(stamps))
+    spec, own = model_spec(request.model), Path(request.heads) if request.heads else None
+    stamps = weight_stamps(own or heads_folder(spec))
+    heads = None if request.plain and not stamps else _shared_heads(spec, own, tuple(stamps))
+    unmarked = replace(request, target="")
 
     def reply(model: LanguageModel) -> Work[Generation]:
+        if heads:
+            heads.check_reads(model)
         (result,) = yield from generate_batch(
-            model, [Reply(model, heads, request, not request.plain)]
+            model, [Reply(model, heads, unmarked, not request.plain)]
         )
         return result
 
     def work(model: LanguageModel) -> Work[Generation]:
-        key = cache_key(model.identity, stamps, request)
+        key = cache_key(model.identity, stamps, unmarked)
         return results().get_or_run(Generation, key, lambda: reply(model))
 
-    return (yield from language_models.run(request.model, work))
+    return replace((yield from language_models.run(request.model, work)), request=request)

@@ -6,37 +6,41 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from jaxtyping import Bool, Float
+from jaxtyping import Float
 from torch import Tensor, nn
 
-from ..models.catalogue import ModelSpec
+from ..models.catalogue import ModelSpec, located
+from ..models.language import LanguageModel
 from ..models.weights import load_weights, save_weights
+from ..models.wrapped import is_wrapped
 from ..runtime.errors import ModelError
 from ..runtime.records import read_record, write_record
-from .network import CHOICES, CONSTANTS, NODES, REACH
-from .request import heads_folder
-from .transcript import VIEWS
+from .decoder import Reader, WindowDecoder
+from .network import REACH, Weights
+from .pooled_decoder import LAYERS_READ, Decoder, Mix, viewed
+from .request import SURE_ENOUGH, heads_folder
+from .transcript import VIEWS, Transcript
 
-LAYERS_READ = 11
-"""The heads read this many of the model's layers, evenly spaced."""
+HEADS_VERSION = 2
 BARE_DECODER = "bare-decoder.safetensors"
+_DEPTHS = (0, 0.1, 0.25, 0.4, 0.55, 0.67)
+"""Of the layers that new heads read, as shares of the model. Training runs none past the last."""
 
 
 def layer_numbers(hidden_states: int) -> list[int]:
+    """The layers that version 1 heads read."""
     return np.linspace(0, hidden_states - 1, LAYERS_READ).round().astype(int).tolist()
 
 
-def read_layers(hidden: Sequence[Tensor]) -> Float[Tensor, "text token layer width"]:
-    """In half precision, as they are cached for training."""
-    stacked = torch.stack([hidden[layer] for layer in layer_numbers(len(hidden))], dim=2)
-    return stacked.clamp(-6e4, 6e4).half().cpu()
+def layers_to_read(blocks: int) -> tuple[int, ...]:
+    """The layers that new heads read, in a model with this many blocks. 0 is the embedding."""
+    return tuple(sorted({min(round(depth * blocks), blocks - 1) for depth in _DEPTHS}))
 
 
-def viewed(
-    states: Sequence[Float[Tensor, "layer width"]], views: Sequence[Sequence[int]]
-) -> Float[Tensor, "view layer width"]:
-    means = (torch.stack([states[at] for at in view]).float().mean(0) for view in views)
-    return torch.stack(list(means)).half()
+def read_layers(
+    hidden: Sequence[Tensor], layers: Sequence[int] = ()
+) -> Float[Tensor, "text token layer width"]:
+    return torch.stack([hidden[at] for at in layers or layer_numbers(len(hidden))], dim=2).cpu()
 
 
 @dataclass(frozen=True)
@@ -45,69 +49,11 @@ class HeadsConfig:
     revision: str | None
     width: int
     units: int = 96
-
-
-class Mix(nn.Module):
-    """A learned mix of the standardised layers, projected down."""
-
-    def __init__(self, width: int, units: int) -> None:
-        super().__init__()
-        self.mix = nn.Parameter(torch.zeros(LAYERS_READ))
-        self.dropout = nn.Dropout(0.15)
-        self.project = nn.Linear(width, units)
-
-    def forward(self, standard: Float[Tensor, "row layer width"]) -> Float[Tensor, "row unit"]:
-        return self.project(self.dropout(self.mix.softmax(0) @ standard))
-
-
-def _summed(readers: nn.ModuleList, views: Float[Tensor, "row view layer width"]) -> Tensor:
-    return torch.stack([read(views[:, view]) for view, read in enumerate(readers)]).sum(0)
-
-
-class Decoder(nn.Module):
-    """Sets OccamNet's weights from the views of the step, and of each number in reach.
-
-    The numbers and OccamNet's nodes attend to each other. Each node then picks a primitive, and
-    points at an input.
-    """
-
-    def __init__(self, width: int, units: int) -> None:
-        super().__init__()
-        self.step_views = nn.ModuleList(Mix(width, 2 * units) for _ in range(VIEWS))
-        self.number_views = nn.ModuleList(Mix(width, units) for _ in range(VIEWS))
-        self.spread = nn.Linear(2 * units, units)
-        self.nodes = nn.Parameter(0.3 * torch.randn(NODES, units))
-        self.recency = nn.Parameter(0.3 * torch.randn(REACH, units))
-        self.constants = nn.Parameter(0.1 * torch.randn(len(CONSTANTS), units))
-        layer = nn.TransformerEncoderLayer(
-            units, 4, 2 * units, 0.0, batch_first=True, norm_first=True
-        )
-        self.exchange = nn.TransformerEncoder(
-            layer, 2, nn.LayerNorm(units), enable_nested_tensor=False
-        )
-        self.choice = nn.Linear(units, len(CHOICES))
-        self.direct = nn.Linear(2 * units, NODES * len(CHOICES))
-        self.query, self.key = nn.Linear(units, units), nn.Linear(units, units)
-
-    def forward(
-        self,
-        last: Float[Tensor, "step view layer width"],
-        anchors: Float[Tensor, "present view layer width"],
-        present: Bool[Tensor, "step number"],
-    ) -> tuple[Float[Tensor, "step node choice"], Float[Tensor, "step node input"]]:
-        """Log-probabilities. `anchors` has a row for each true entry of `present`."""
-        summary = nn.functional.gelu(_summed(self.step_views, last))
-        numbers = self.recency.repeat(len(last), 1, 1)
-        numbers[present] += _summed(self.number_views, anchors)
-        tokens = torch.cat([self.nodes + self.spread(summary)[:, None], numbers], dim=1)
-        absent = nn.functional.pad(~present, (NODES, len(CONSTANTS)))
-        tokens = self.exchange(tokens, src_key_padding_mask=absent[:, : NODES + REACH])
-        nodes, numbers = tokens.split([NODES, REACH], dim=1)
-        inputs = torch.cat([self.key(numbers), self.constants.expand(len(last), -1, -1)], dim=1)
-        pointing = self.query(nodes) @ inputs.mT / nodes.shape[-1] ** 0.5
-        choices = self.choice(nodes) + self.direct(summary).unflatten(1, (NODES, -1))
-        sources = pointing.masked_fill(absent[:, None, NODES:], -1e4)
-        return choices.log_softmax(-1), sources.log_softmax(-1)
+    version: int = 1
+    layers: tuple[int, ...] = ()
+    """The model's layers that the heads read. Version 1 names none, and reads `layer_numbers`."""
+    sure_enough: float = SURE_ENOUGH
+    """OccamNet abstains when its likeliest value has less probability than this."""
 
 
 class Heads(nn.Module):
@@ -117,33 +63,95 @@ class Heads(nn.Module):
     def __init__(self, config: HeadsConfig) -> None:
         super().__init__()
         self.config = config
-        self.register_buffer("mean", torch.zeros(LAYERS_READ, config.width))
-        self.register_buffer("scale", torch.ones(LAYERS_READ, config.width))
-        self.switch = nn.Sequential(
-            Mix(config.width, config.units), nn.GELU(), nn.Linear(config.units, 1)
+        shape = len(config.layers) or LAYERS_READ, config.width
+        self.register_buffer("mean", torch.zeros(shape))
+        self.register_buffer("scale", torch.ones(shape))
+        pooled = config.version == 1
+        reader = Mix(config.width, config.units) if pooled else Reader(*shape, config.units)
+        self.switch = nn.Sequential(reader, nn.GELU(), nn.Linear(config.units, 1))
+        self.decoder: nn.Module = (
+            Decoder(config.width, config.units) if pooled else WindowDecoder(*shape, config.units)
         )
-        self.decoder = Decoder(config.width, config.units)
 
     def standardise(self, states: Float[Tensor, "*row layer width"]) -> Tensor:
         return (states - self.mean) / self.scale
+
+    def _standard(self, states: Sequence[Tensor], positions: Sequence[int]) -> Tensor:
+        """[layer, 1, token, width], as a `Reader` takes one text."""
+        return self.standardise(torch.stack([states[at] for at in positions])).movedim(1, 0)[
+            :, None
+        ]
+
+    def switch_probability(self, state: Float[Tensor, "layer width"]) -> float:
+        """The probability that a computed number comes after the token with this state."""
+        pooled = self.config.version == 1
+        standard = self.standardise(state[None]) if pooled else self._standard([state], [0])
+        return self.switch(standard).sigmoid().item()
+
+    def weights(self, transcript: Transcript, states: Sequence[Tensor]) -> Weights:
+        """OccamNet's weights at the end of `transcript`, given the state at each of its tokens."""
+        if self.config.version == 1:
+            numbers = transcript.numbers()
+            views = viewed(states, transcript.views(numbers, len(states) - 1))
+            standard = self.standardise(views).unflatten(0, (-1, VIEWS))
+            logs = self.decoder(
+                standard[:1], standard[1:], torch.arange(REACH)[None] < len(numbers)
+            )
+        else:
+            positions, tags = zip(*transcript.window(), strict=True)
+            logs = self.decoder(self._standard(states, positions), torch.tensor([tags]))
+        return Weights(*(log[0].exp().numpy() for log in logs))
+
+    def check_reads(self, model: LanguageModel) -> None:
+        """Refuse a model whose hidden states have another shape than those that were trained on."""
+        config = model.network.config.get_text_config()
+        if (
+            config.hidden_size != self.config.width
+            or max(self.config.layers, default=0) > config.num_hidden_layers
+        ):
+            raise ModelError(
+                f"These heads were trained for {self.config.model}, and {model.spec.label} has "
+                "another width or depth. Train heads for it with: cutaway train occam --model FOLDER"
+            )
 
     def save(self, folder: Path) -> None:
         write_record(self.config, folder / "config.json")
         save_weights(self, folder / "heads.safetensors")
 
 
-def load_heads(spec: ModelSpec, bare: bool = False) -> Heads:
-    """With `bare`, the decoder is the one that was trained on bare expressions alone."""
-    folder, rebuild = heads_folder(spec), f"train occam --model {spec.name}"
+def load_heads(spec: ModelSpec, bare: bool = False, folder: Path | None = None) -> Heads:
+    """The heads in `folder`, or else the shipped ones.
+
+    With `bare`, the decoder is the one that was trained on bare expressions alone.
+    """
+    rebuild = f"train occam --model {spec.name}"
+    if folder and not folder.is_dir():
+        raise ModelError(
+            f"There is no folder of heads at {folder}. Make one with: cutaway {rebuild} --out FOLDER"
+        )
+    folder = folder or heads_folder(spec)
+    if not folder.exists() and is_wrapped(spec.name):
+        raise ModelError(
+            "There are no OccamLLM heads for this model. Save it with save_pretrained, train some "
+            "with `cutaway train occam --model FOLDER --out HEADS`, and pass heads=HEADS."
+        )
     if not folder.exists():
         raise ModelError(
             f"There are no OccamLLM heads for {spec.label}. Train them with: cutaway {rebuild}"
         )
     config = read_record(HeadsConfig, folder / "config.json", rebuild)
-    if (config.model, config.revision) != (spec.name, spec.revision):
+    if config.version > HEADS_VERSION:
+        raise ModelError(
+            f"These heads are in version {config.version}, and this Cutaway reads up to "
+            f"{HEADS_VERSION}. Upgrade Cutaway."
+        )
+    if not is_wrapped(spec.name) and (located(config.model), config.revision) != (
+        located(spec.name),
+        spec.revision,
+    ):
         raise ModelError(
             f"These heads were trained for {config.model} at revision {config.revision}, and "
-            f"would misread {spec.name}. Train new ones with: cutaway {rebuild}"
+            f"would misread {spec.name}. Choose that model, or train new heads with: cutaway {rebuild}"
         )
     heads = Heads(config)
     load_weights(heads, folder / "heads.safetensors", rebuild)

@@ -1,8 +1,8 @@
 """OccamNet: a distribution over functions of the latest numbers in the text.
 
-The nodes form a binary tree, numbered like a heap from the output. Each node picks a primitive to
-apply to its children, or skips them and reads an input. All primitives of a node share its
-arguments' weights, which keeps three layers over sixteen inputs to 480 weights.
+The nodes form a binary tree, numbered like a heap from the output. Each node applies a primitive
+to its children, or reads one input, or gathers several inputs into a chain such as a + b × c − d or
+into a primitive such as the mean. The output may also decline to give any function.
 """
 
 from collections.abc import Sequence
@@ -15,19 +15,24 @@ from math import prod
 import numpy as np
 
 from ..runtime.records import Array
-from ..text.expression import Expression, apply, evaluate, leaves, shown
+from ..text.expression import Expression, apply, chained, evaluate, leaves, shown
 from ..text.numbers import Number
 from ..text.primitives import PRIMITIVES, E, UndefinedError, written
 
 LAYERS = 3
 REACH = 10
 """How many of the text's numbers are inputs. The latest is input 0."""
-CONSTANTS = (*map(Fraction, (1, 2, 3, 10, 100)), E)
+CONSTANTS = (*map(Fraction, (1, 2, 3, 10, 100)), E, Fraction(4), Fraction(1000))
 INPUTS = REACH + len(CONSTANTS)
 NODES = 2 ** (LAYERS + 1) - 1
-READ = "read"
-CHOICES = (READ, *PRIMITIVES)
+READ, CHAIN, DECLINE = "read", "chain", "decline"
+CHOICES = (READ, *PRIMITIVES, CHAIN, DECLINE)
+"""Stored weights index these and `CONSTANTS`, so both may grow only at their ends."""
+GATHERING = (CHAIN, *(symbol for symbol, primitive in PRIMITIVES.items() if primitive.variadic))
+LINKS = ("out", "+", "−", "×", "÷")
+"""How a number joins a gathering node. Any but "out" makes it a member; a chain uses which."""
 _BEAM = 12
+_BRANCHES = 4
 
 
 def children(node: int, symbol: str) -> range:
@@ -41,9 +46,16 @@ def input_values(numbers: Sequence[Number]) -> list[Fraction | None]:
 @dataclass(frozen=True, eq=False)
 class Weights:
     choices: Array
-    """[node, choice]: the probability of each of `CHOICES`."""
+    """[node, choice]: the probability of each of `CHOICES`. Older heads give only the first 16."""
     sources: Array
     """[node, input]: what the node reads, if it reads."""
+    links: Array | None = None
+    """[node, number, link]: how each number joins the node, if it gathers. Older heads have none."""
+
+    @property
+    def declined(self) -> float:
+        """The probability that the text asks for nothing that the network can compute."""
+        return float(self.choices[0, CHOICES.index(DECLINE) :].sum())
 
 
 @dataclass(frozen=True)
@@ -53,6 +65,8 @@ class Pick:
     node: int
     choice: str
     source: int | None = None
+    members: tuple[int, ...] = ()
+    """The inputs that it gathers, in the text's order."""
 
 
 @dataclass(frozen=True)
@@ -67,9 +81,43 @@ class Call:
     value: Fraction | None
     text: str
     """The value as it is written into the reply, or why there is none."""
+    abstained: bool = False
+    """Whether its value was withheld for doubt, and not for being undefined."""
 
 
 _Path = tuple[float, tuple[Pick, ...], Expression]
+
+
+def _gathered(links: np.ndarray, values: Sequence[Fraction | None], pick: Pick) -> list[_Path]:
+    """The likeliest ways for a gathering node to take in two or more numbers."""
+    found: list[tuple[float, tuple[tuple[int, str, Fraction], ...]]] = [(1.0, ())]
+    for source, value in reversed(list(enumerate(values[:REACH]))):
+        if value is None:
+            continue
+        out, *joined = links[source].tolist()
+        grown = [(chance * out, members) for chance, members in found]
+        for chance, members in found:
+            linked = members and pick.choice == CHAIN
+            options = zip(LINKS[1:], joined, strict=True) if linked else [("+", sum(joined))]
+            grown += [(chance * p, (*members, (source, link, value))) for link, p in options]
+        found = nlargest(_BRANCHES, grown, key=lambda option: option[0])
+    paths: list[_Path] = []
+    for chance, members in found:
+        if len(members) > 1:
+            sources, signs, terms = zip(*members, strict=True)
+            chain = chained(terms[0], zip(signs[1:], terms[1:], strict=True))
+            whole = chain if pick.choice == CHAIN else apply(pick.choice, *terms)
+            paths.append((chance, (replace(pick, members=sources),), whole))
+    return paths
+
+
+def _applied(below: Sequence[list[_Path]], pick: Pick) -> list[_Path]:
+    """The likeliest ways for a primitive to take its children's paths as arguments."""
+    paths: list[_Path] = []
+    for parts in product(*(found[:_BRANCHES] for found in below[: PRIMITIVES[pick.choice].arity])):
+        chances, picks, arguments = zip(*parts, strict=True)
+        paths.append((prod(chances), sum(picks, (pick,)), apply(pick.choice, *arguments)))
+    return paths
 
 
 def _beam(
@@ -78,18 +126,22 @@ def _beam(
     """The likeliest paths from `node` that use at most `layers` more layers."""
     reads = weights.choices[node, 0] * weights.sources[node]
     paths: list[_Path] = [
-        (float(reads[source]), (Pick(node, READ, source),), value)
-        for source, value in enumerate(values)
+        (float(chance), (Pick(node, READ, source),), value)
+        for source, (chance, value) in enumerate(zip(reads, values, strict=False))
         if value is not None
     ]
     if layers:
         below = [_beam(weights, values, child, layers - 1) for child in children(node, "+")]
-        for index in np.argsort(-weights.choices[node, 1:])[:4] + 1:
-            symbol = CHOICES[index]
-            for parts in product(*(found[:4] for found in below[: PRIMITIVES[symbol].arity])):
-                chances, picks, arguments = zip(*parts, strict=True)
-                chance = float(weights.choices[node, index]) * prod(chances)
-                paths.append((chance, sum(picks, (Pick(node, symbol),)), apply(symbol, *arguments)))
+        functions = weights.choices[node, 1 : CHOICES.index(DECLINE)]
+        for index in np.argsort(-functions)[:_BRANCHES]:
+            pick = Pick(node, CHOICES[index + 1])
+            if pick.choice not in GATHERING:
+                found = _applied(below, pick)
+            else:
+                found = (
+                    [] if weights.links is None else _gathered(weights.links[node], values, pick)
+                )
+            paths += [(float(functions[index]) * chance, *rest) for chance, *rest in found]  # type: ignore[misc]
     return nlargest(_BEAM, paths, key=lambda path: path[0])
 
 
@@ -119,22 +171,8 @@ def likeliest_calls(
 def right_picks(
     expression: Expression, numbers: Sequence[Number]
 ) -> tuple[np.ndarray, np.ndarray] | None:
-    """Masks, shaped like `Weights`, of the paths that spell `expression`. None if there is none."""
-    values = input_values(numbers)
-    choices = np.zeros((NODES, len(CHOICES)), bool)
-    sources = np.zeros((NODES, INPUTS), bool)
+    """The choices and sources that spell `expression` with no gathering node, or None."""
+    from .spelling import spelling
 
-    def mark(part: Expression, node: int) -> bool:
-        if node >= NODES:
-            return False
-        if isinstance(part, Fraction):
-            choices[node, 0], sources[node] = True, [value == part for value in values]
-            return bool(sources[node].any())
-        choices[node, CHOICES.index(part.symbol)] = True
-        arguments = list(part.arguments)
-        # Operands that commute go in the text's order. Left free, they would split the probability.
-        if part.symbol in "+×" and all(argument in values[:REACH] for argument in arguments):
-            arguments.sort(key=lambda argument: -[*values, argument].index(argument))
-        return all(map(mark, arguments, children(node, part.symbol)))
-
-    return (choices, sources) if mark(expression, 0) else None
+    masks = spelling(expression, numbers, gathering=False)
+    return (masks.choices, masks.sources) if masks else None

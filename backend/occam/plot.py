@@ -38,4 +38,5 @@ def network(generation: Generation, step: int | None = None) -> go.Figure:
 
 def functions(generation: Generation, step: int | None = None) -> go.Figure:
     """The likeliest functions at one step, with their probabilities and values."""
-    return on_white(figures.ranking(_step(generation, step)[1]))
+    chosen, calls = _step(generation, step)
+    return on_white(figures.ranking(calls, chosen.rank_taken(calls)))

@@ -6,19 +6,22 @@ Only hidden states decide whether to compute and what: this code reads numbers, 
 import re
 from dataclasses import replace
 
-import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from ..models.store import LanguageModel
+from ..models.language import LanguageModel
 from ..text.numbers import Number
-from .heads import Heads, viewed
-from .network import REACH, Call, Weights, likeliest_calls
-from .request import BLOCK, SURE_ENOUGH, Generation, OccamRequest, Step
-from .transcript import VIEWS, Transcript
+from .heads import Heads
+from .network import Call, Weights, likeliest_calls
+from .request import BLOCK, Generation, OccamRequest, Step
+from .transcript import Transcript
 
 _EXTENDS_A_NUMBER = re.compile(r"(?:[.,]|[eE][+-]?)?\d| \d{3}")
 _CANDIDATES = 200
+_AFTER_A_VALUE, _AFTER_NO_VALUE = re.compile(r"[^ .,]"), re.compile(r"\S")
+_AFTER_A_BLOCK = re.compile(r"\d[.,]?[^\d.,]")
+"""What the reply must gain before the switch may fire again. After a block, it is a whole number,
+or else the switch would take over the same number one token later."""
 
 
 class Reply:
@@ -27,16 +30,19 @@ class Reply:
     ) -> None:
         """Without `explain`, the decoder runs only where the switch fires."""
         self.model, self.heads, self.request, self.explain = model, heads, request, explain
-        self.transcript = Transcript(model, request.prompt, request.chat)
+        self.transcript = Transcript(model, request.prompt, request.chat, request.messages)
         self.prompt_tokens = len(self.transcript.ids)
         model.check_fits(self.prompt_tokens)
         self.room = min(request.max_tokens, model.context - self.prompt_tokens)
         self.result = Generation(request, (), model.network.device.type)
         self.done = False
+        self.all_its_own = True
+        """Whether every token so far is known to be the one that the plain model would write."""
         self._states: list[Tensor] = []
         self._held: list[int] = []
         """Tokens that spell only part of a character so far."""
-        self._call_end: int | None = None
+        self._rest: tuple[re.Pattern[str], int] | None = None
+        """What the switch waits for, and from which offset."""
         given = () if request.plain else self.transcript.numbers()
         self._number_end = given[0].end if given else None
         """Of the latest number that was given or computed. The model may not add digits to it."""
@@ -52,54 +58,72 @@ class Reply:
     def observe(self, states: Float[Tensor, "token layer width"], logits: Tensor) -> None:
         """Take in the model's states for some unread tokens, and step on once all are read."""
         self._states += states.unbind()
-        if self.unread:
-            return
-        token = self._own_token(logits)
-        step = self._consult(Step("", self.model.tokenizer.decode([token])))
-        ended = (
-            token in (self.model.start_id, self.model.tokenizer.eos_token_id) and not step.computed
-        )
+        read, likeliest = len(self._states), int(logits.argmax())
+        if not self.unread:
+            self._step(self._own_token(logits, likeliest))
+        if read >= self.prompt_tokens:
+            following = self.transcript.ids[read : read + 1]
+            agrees = following == [likeliest] if following else likeliest in self.model.end_ids
+            unseen = (read > self.prompt_tokens and len(states) > 1) or (
+                self.done and self.unread[1:]
+            )
+            self.all_its_own &= agrees and not unseen
+
+    def _step(self, token: int) -> None:
+        ends = token in self.model.end_ids
+        step = self._consult(Step("", "" if ends else self.model.tokenizer.decode([token])))
+        ends = ends and not step.computed
         if step.call and step.computed:
             step = replace(step, text=self._write_number(step.call.text, step.own_token))
-        elif not ended:
+        elif not ends:
             step = replace(step, text=self._write_token(token))
-        if step.call or not ended:
-            self.result = replace(self.result, steps=(*self.result.steps, step))
-        self.done = ended or self.share_written == 1
+        steps = (*self.result.steps, step) if step.call or not ends else self.result.steps
+        self.done = ends or self.share_written == 1
+        self.result = replace(self.result, steps=steps, cut_off=self.done and not ends)
 
-    def _own_token(self, logits: Tensor) -> int:
+    def _own_token(self, logits: Tensor, likeliest: int) -> int:
         """The likeliest token that does not glue digits onto a given or computed number."""
         since = None if self._number_end is None else self.transcript.text[self._number_end :]
-        if since is not None and not _EXTENDS_A_NUMBER.match(since):
-            for token in logits.topk(min(_CANDIDATES, len(logits))).indices.tolist():
-                if not _EXTENDS_A_NUMBER.match(since + self.model.tokenizer.decode([token])):
-                    return token
-        return int(logits.argmax())
+        if since is None or len(since) > 3 or _EXTENDS_A_NUMBER.match(since):
+            return likeliest
+        tokens = logits.topk(min(_CANDIDATES, len(logits))).indices.tolist()
+        decode = self.model.tokenizer.decode
+        return next(
+            (t for t in tokens if not _EXTENDS_A_NUMBER.match(since + decode([t]))), likeliest
+        )
 
-    def _weights(self, heads: Heads, numbers: tuple[Number, ...]) -> Weights:
-        views = self.transcript.views(numbers, len(self._states) - 1)
-        standard = heads.standardise(viewed(self._states, views)).unflatten(0, (-1, VIEWS))
-        found = heads.decoder(standard[:1], standard[1:], torch.arange(REACH)[None] < len(numbers))
-        return Weights(*(log[0].exp().numpy() for log in found))
+    def _resting(self, own_token: str) -> bool:
+        """Whether the switch must wait: after its last call or block, or inside the model's number."""
+        text = self.transcript.text
+        if own_token[:1].isdigit() and re.search(r"\d[.,]?\Z", text[-2:]):
+            return True
+        return self._rest is not None and not self._rest[0].search(text, self._rest[1])
 
     def _consult(self, step: Step) -> Step:
         if self.heads is None:
             return step
-        request = self.request
-        forced = self.request.forced.get(len(self.result.steps))
-        switch = self.heads.switch(self.heads.standardise(self._states[-1][None])).sigmoid().item()
-        # The switch rests until something stands between the last result and the next.
-        rested = self._call_end is None or bool(self.transcript.text[self._call_end :].strip(" .,"))
-        wanted = rested and switch >= request.threshold if forced is None else forced != BLOCK
-        fires = wanted and not request.plain
+        request, end = self.request, len(self.transcript.text)
+        forced = request.forced.get(len(self.result.steps))
+        switch = self.heads.switch_probability(self._states[-1])
+        if forced is None:
+            fires = switch >= request.threshold and not self._resting(step.own_token)
+        elif not (fires := forced != BLOCK):
+            self._rest = _AFTER_A_BLOCK, end
+        fires = fires and not request.plain
         if not fires and not self.explain:
             return replace(step, switch=switch)
         numbers = self.transcript.numbers()
-        weights = self._weights(self.heads, numbers)
-        call = None
-        if fires:
-            call = _chosen(likeliest_calls(weights, numbers, request.layers), numbers, forced)
-        return replace(step, switch=switch, weights=weights, numbers=numbers, call=call)
+        weights = self.heads.weights(self.transcript, self._states)
+        step = replace(step, switch=switch, weights=weights, numbers=numbers)
+        if not fires:
+            return step
+        self._rest = _AFTER_NO_VALUE, end
+        calls = likeliest_calls(weights, numbers, request.layers)
+        if forced:
+            return replace(step, call=calls[min(forced, len(calls)) - 1])
+        return replace(
+            step, call=_unless_in_doubt(calls[0], weights, numbers, self.heads.config.sure_enough)
+        )
 
     def _write_number(self, number: str, own_token: str) -> str:
         """Set it off from the text before it, where the model would or a word or a sentence ends."""
@@ -109,7 +133,8 @@ class Reply:
         text = f" {number}" if spaced else number
         self.transcript.add_text(text)
         self._held = []
-        self._call_end = self._number_end = len(self.transcript.text)
+        self._number_end = len(self.transcript.text)
+        self._rest = _AFTER_A_VALUE, self._number_end
         return text
 
     def _write_token(self, token: int) -> str:
@@ -127,14 +152,16 @@ class Reply:
         return text
 
 
-def _chosen(calls: list[Call], numbers: tuple[Number, ...], forced: int | None) -> Call:
-    if forced:
-        return calls[min(forced, len(calls)) - 1]
-    best = calls[0]
+def _unless_in_doubt(
+    best: Call, weights: Weights, numbers: tuple[Number, ...], sure_enough: float
+) -> Call:
+    """The likeliest function, or an abstention with its reason."""
     if not numbers:
-        return replace(best, value=None, text="the text has no number to work on")
-    if best.probability < SURE_ENOUGH:
-        return replace(
-            best, value=None, text=f"OccamNet gives it only {best.probability:.0%}, and abstains"
-        )
-    return best
+        reason = "the text has no number to work on"
+    elif best.probability >= sure_enough:
+        return best
+    elif weights.declined > best.probability:
+        reason = "it finds no calculation here that it can do"
+    else:
+        reason = f"it is only {best.probability:.0%} sure of its best function, and needs {sure_enough:.0%}"
+    return replace(best, value=None, text=reason, abstained=True)

@@ -1,27 +1,41 @@
 """What is asked of OccamLLM, and what comes back. Loads without torch."""
 
+import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..models.catalogue import DEFAULT_MODEL, ModelSpec, model_spec, offered_models
+from ..models.wrapped import is_wrapped, unwrapped
 from ..runtime.errors import InputError
 from ..runtime.paths import ASSETS
-from ..text.numbers import Number, json_number
-from ..text.prompts import clean_prompt
+from ..studies.scoring import TOLERANCE
+from ..text.answers import read_answer
+from ..text.checking import Check, checks, last_place
+from ..text.numbers import Number, json_number, read_numbers
+from ..text.prompts import shortened
+from .conversation import Message, turns
 from .network import LAYERS, Call, Weights, likeliest_calls
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 LONGEST_REPLY = 512
 THRESHOLD = 0.5
 SURE_ENOUGH = 0.5
-"""OccamNet abstains when its likeliest function has less probability than this."""
+"""No heads write a value that has less probability than this. Calibration may ask for more."""
 RANKED = 4
 """How many functions are shown, and can be picked."""
 BLOCK = 0
 
 
 def heads_folder(spec: ModelSpec) -> Path:
+    """Where a model's shipped heads are. A wrapped model has those of the one it was loaded from."""
+    if is_wrapped(spec.name):
+        spec = model_spec(unwrapped(spec.name)[0].config.name_or_path or spec.name)
     return ASSETS / "occam" / spec.label
 
 
@@ -33,7 +47,8 @@ def models_with_heads() -> list[str]:
 
 @dataclass(frozen=True)
 class OccamRequest:
-    prompt: str
+    prompt: str = ""
+    """The text to continue, or in chat the user's latest message."""
     model: str = DEFAULT_MODEL
     chat: bool = False
     """Put the prompt in the model's chat template, instead of continuing it."""
@@ -46,9 +61,26 @@ class OccamRequest:
     """Use only this many of OccamNet's layers."""
     overrides: tuple[str, ...] = ()
     """Each as `STEP:RANK`. Rank 0 blocks the switch; 1 forces the likeliest function, 2 the next."""
+    messages: tuple[Message, ...] = ()
+    """The conversation before the prompt, which implies `chat`. With no prompt, the last is it."""
+    heads: str = ""
+    """A folder that `train occam` wrote, to use instead of the shipped heads."""
+    target: str | float = ""
+    """The right answer, if it is known, for marking the reply. The model never sees it."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "prompt", clean_prompt(self.prompt))
+        prompt, earlier = turns(self.prompt, self.messages)
+        tidied = {
+            "prompt": prompt,
+            "chat": self.chat or bool(self.messages),
+            "messages": earlier,
+            "heads": os.path.expanduser(self.heads or ""),
+            "target": "" if self.target is None else str(self.target).strip(),
+        }
+        for name, value in tidied.items():
+            object.__setattr__(self, name, value)
+        if self.target:
+            read_answer(str(self.target))
         limits = {"max_tokens": (1, LONGEST_REPLY), "threshold": (0, 1), "layers": (1, LAYERS)}
         for name, (least, most) in limits.items():
             if not least <= getattr(self, name) <= most:
@@ -72,8 +104,13 @@ class OccamRequest:
         kept |= {} if rank is None else {step: rank}
         return replace(self, overrides=tuple(f"{at}:{chosen}" for at, chosen in kept.items()))
 
+    def without_override(self, step: int) -> "OccamRequest":
+        """Clear the override at `step`, and keep all the others."""
+        kept = (f"{at}:{rank}" for at, rank in self.forced.items() if at != step)
+        return replace(self, overrides=tuple(kept))
+
     def without_switch(self) -> "OccamRequest":
-        return OccamRequest(self.prompt, self.model, self.chat, True, self.max_tokens)
+        return replace(self, plain=True, threshold=THRESHOLD, layers=LAYERS, overrides=())
 
 
 @dataclass(frozen=True)
@@ -81,7 +118,7 @@ class Step:
     text: str
     """What this step added to the reply: one token, or a whole computed number."""
     own_token: str
-    """What the model alone would have written."""
+    """What the model alone would have written. It is empty if the model would have stopped."""
     switch: float | None = None
     """None for a model that has no heads."""
     weights: Weights | None = None
@@ -98,12 +135,23 @@ class Step:
         """The likeliest functions at this step, whether or not the switch fired."""
         return likeliest_calls(self.weights, self.numbers, layers)[:RANKED] if self.weights else []
 
+    def rank_taken(self, calls: Sequence[Call]) -> int | None:
+        """The index in `calls` of the function that OccamNet took, unless it abstained or never ran."""
+        taken = self.call.path if self.call and not self.call.abstained else None
+        return next((rank for rank, call in enumerate(calls) if call.path == taken), None)
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Generation:
     request: OccamRequest
     steps: tuple[Step, ...]
     device: str
+    cut_off: bool = False
+    """Whether the reply reached its token limit before the model ended it."""
+
+    def __repr__(self) -> str:
+        computed = sum(step.computed for step in self.steps)
+        return f"<Generation {shortened(self.reply, 60)!r}: {len(self.steps)} steps, {computed} by OccamNet>"
 
     @property
     def reply(self) -> str:
@@ -112,7 +160,39 @@ class Generation:
     @property
     def lead(self) -> str:
         """The text before the reply. A number's offsets count from its start."""
-        return self.request.prompt + "\n" * self.request.chat
+        earlier = "".join(f"{message.content}\n" for message in self.request.messages)
+        return earlier + self.request.prompt + "\n" * self.request.chat
+
+    @property
+    def checks(self) -> list[Check]:
+        """The independent verdict on each equation that ends in the reply."""
+        lead, text = len(self.lead), self.lead + self.reply
+        unfinished = (
+            len(text.rstrip(".,")) if self.cut_off and not self.steps[-1].computed else None
+        )
+        return [check for check in checks(text) if lead < check.end != unfinished]
+
+    @property
+    def final_answer(self) -> Number | None:
+        """In chat, the last number of a whole reply. In raw text, the first number."""
+        numbers = [number for number in read_numbers(self.reply) if number.value is not None]
+        if not numbers or (self.request.chat and self.cut_off):
+            return None
+        return numbers[-1 if self.request.chat else 0]
+
+    @property
+    def right(self) -> bool | None:
+        """Whether the final answer is the request's `target`, or None if either is missing.
+
+        A whole number must be met exactly, and a decimal to as many places as it has.
+        """
+        if not self.request.target or not (said := self.final_answer):
+            return None
+        (truth,) = read_numbers(" ".join(str(self.request.target).split()))
+        assert said.value is not None and truth.value is not None
+        size = min(abs(truth.value), Fraction(1))
+        rounding = max(last_place(truth) / 2, Fraction(TOLERANCE) * size)
+        return abs(said.value - truth.value) <= (rounding if truth.value.denominator > 1 else 0)
 
     @property
     def first_call(self) -> int:
@@ -124,7 +204,34 @@ class Generation:
             {"text": step.text, "switch": step.switch, "call": step.call and _call_json(step.call)}
             for step in self.steps
         ]
-        return {"reply": self.reply, "steps": steps}
+        said = self.final_answer
+        value = json_number(said.value if said else None)
+        return {
+            "reply": self.reply,
+            "steps": steps,
+            "checks": [check.to_json() for check in self.checks],
+            "cut_off": self.cut_off,
+            "final_answer": {"value": value, "right": self.right},
+        }
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row a step, with OccamNet's call where the switch fired."""
+        import pandas as pd
+
+        calls = [step.call and _call_json(step.call) for step in self.steps]
+        return pd.DataFrame(
+            {
+                "step": range(len(self.steps)),
+                **{
+                    name: [getattr(step, name) for step in self.steps]
+                    for name in ("text", "own_token", "switch", "computed")
+                },
+                **{
+                    name: [call and call[name] for call in calls]
+                    for name in ("expression", "value", "probability")
+                },
+            }
+        )
 
 
 def _call_json(call: Call) -> dict[str, Any]:
@@ -134,4 +241,5 @@ def _call_json(call: Call) -> dict[str, Any]:
         "value": json_number(call.value),
         "probability": call.probability,
         "undefined": call.text if call.value is None else None,
+        "abstained": call.abstained,
     }

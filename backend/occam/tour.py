@@ -28,7 +28,7 @@ TOUR = (
     ),
     Stop(
         "Block the switch, and the model is back to guessing.",
-        EXAMPLE.overriding(0, 0).overriding(1, 0),
+        EXAMPLE.overriding(0, 0),
         {"step": 0},
     ),
     Stop(

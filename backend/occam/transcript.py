@@ -1,49 +1,60 @@
 """A prompt and its reply as the model reads them. Training and generation must agree on this."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ..models.store import LanguageModel
 from ..runtime.errors import InputError
 from ..text.numbers import Number, read_numbers
+from .conversation import Message
 from .network import REACH
 
 _PLACEHOLDER = "\ue000"
 _SENTENCE_END = re.compile(r"[.?!](?=\s)|\n")
+_read = lru_cache(maxsize=1)(read_numbers)
 _QUESTION_TOKENS, _PASSAGE_TOKENS = 10, 64
+
+WINDOW = 80
+"""How many of the latest words and numbers the decoder reads."""
+WORD, OUT_OF_REACH, PADDING, TAGS = range(REACH, REACH + 4)
+"""A place in the window is tagged as one of the numbers in reach, latest first, or one of these."""
 
 View = tuple[int, ...]
 """Token positions whose hidden states are averaged."""
 VIEWS = 3
-"""How many views the decoder takes of a step, and of each number."""
+"""How many views a version 1 decoder takes of a step, and of each number."""
 
 
-def _frame(model: LanguageModel, chat: bool) -> tuple[list[int], list[int]]:
-    """The tokens before the prompt, and those between it and the reply."""
-    if not chat:
-        return [model.start_id], []
+def _frame(model: LanguageModel, roles: Sequence[str]) -> list[list[int]]:
+    """The chat template's tokens before each message, and those between the last and the reply."""
     if not model.tokenizer.chat_template:
         raise InputError(f"{model.spec.label} has no chat template. Turn chat off.")
     framed = model.tokenizer.apply_chat_template(
-        [{"role": "user", "content": _PLACEHOLDER}], tokenize=False, add_generation_prompt=True
+        [{"role": role, "content": _PLACEHOLDER} for role in roles],
+        tokenize=False,
+        add_generation_prompt=True,
     )
-    before, after = framed.split(_PLACEHOLDER)
-    encode = model.tokenizer.encode
-    return encode(before, add_special_tokens=False), encode(after, add_special_tokens=False)
+    parts = framed.split(_PLACEHOLDER)
+    return [model.tokenizer.encode(part, add_special_tokens=False) for part in parts]
 
 
 class Transcript:
-    def __init__(self, model: LanguageModel, prompt: str, chat: bool) -> None:
+    def __init__(
+        self, model: LanguageModel, prompt: str, chat: bool, earlier: Sequence[Message] = ()
+    ) -> None:
         self.model = model
         self.text = ""
-        """The prompt and the reply, without the chat template."""
+        """Any earlier messages, the prompt and the reply, without the chat template."""
         self.ids: list[int] = []
         self._ends: list[int] = []
-        before, after = _frame(model, chat)
-        self.add_tokens(before, "")
-        self.add_text(prompt)
-        self.add_tokens(after, "\n" * chat)
+        messages = [*earlier, Message("user", prompt)]
+        frame = _frame(model, [m.role for m in messages]) if chat else [[model.start_id], []]
+        self.add_tokens(frame[0], "")
+        for message, closing in zip(messages, frame[1:], strict=True):
+            self.add_text(message.content)
+            self.add_tokens(closing, "\n" * chat)
 
     def add_tokens(self, ids: list[int], text: str) -> None:
         self.text += text
@@ -51,18 +62,37 @@ class Transcript:
         self._ends += [len(self.text)] * len(ids)
 
     def add_text(self, text: str) -> None:
-        tokens = self.model.tokenize(text)
+        tokens = self.model.tokenize(text, continues=len(self.ids) > 1)
         self.ids += tokens.input_ids
         self._ends += [len(self.text) + end for _, end in tokens.offset_mapping]
         self.text += text
 
     def numbers(self) -> tuple[Number, ...]:
         """The numbers in reach, latest first."""
-        usable = [number for number in read_numbers(self.text) if number.value is not None]
+        usable = [number for number in _read(self.text) if number.value is not None]
         return tuple(usable[::-1][:REACH])
 
+    def window(self) -> list[tuple[int, int]]:
+        """What the decoder reads now, as token positions with their tags.
+
+        A number is its last token alone, so that its length changes nothing, and spaces are left
+        out. A number in reach is read however far back it stands.
+        """
+        ends, reach = self._ends, {number.end: tag for tag, number in enumerate(self.numbers())}
+        places, digits = [], set[int]()
+        for number in _read(self.text):
+            first, last = bisect_right(ends, number.start), bisect_left(ends, number.end)
+            digits.update(range(first, last + 1))
+            places.append((last, reach.get(number.end, OUT_OF_REACH)))
+        for position in range(1, len(ends)):
+            if position not in digits and self.text[ends[position - 1] : ends[position]].strip(" "):
+                places.append((position, WORD))
+        places.sort(key=lambda place: (place[0], -place[1]))
+        latest = places[-WINDOW:] or [(len(ends) - 1, WORD)]
+        return [place for place in places[:-WINDOW] if place[1] < REACH] + latest
+
     def views(self, numbers: Sequence[Number], last: int) -> list[View]:
-        """What the decoder reads at position `last`.
+        """What a version 1 decoder reads at position `last`.
 
         For the step: its token, the latest words, and the whole passage. Then for each number: its
         first token, which knows what led to it, the token after it, and the words of its sentence.

@@ -40,7 +40,8 @@ def wait_for(work: Work[T]) -> T:
 def _request(kind: Any, name: str, args: Sequence[Any], given: dict[str, Any]) -> Any:
     """Build a request as a batch row does, so that lists and paths are accepted and all is checked."""
     if len(args) == 1 and isinstance(args[0], kind):
-        args, given = (), fields_of(args[0]) | given
+        given = fields_of(args[0]) | given
+        args = ()
     signature = inspect.signature(kind)
     try:
         fields = signature.bind(*args, **given).arguments

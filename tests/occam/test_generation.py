@@ -1,17 +1,17 @@
+import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import torch
 
-from backend.models.store import language_models
-from backend.occam import OccamRequest, generate, heads
+from backend.models.wrapped import wrap
+from backend.occam import Generation, OccamRequest, generate, heads
 from backend.occam.generation import generate_batch
 from backend.occam.network import CHOICES
 from backend.occam.reply import Reply
-from backend.occam.request import heads_folder
-from backend.occam.training.run import OccamRecipe, train_occam
-from backend.occam.training.shards import Corpus
+from backend.occam.request import Step, heads_folder
 from backend.runtime.cache import results
 from backend.runtime.errors import InputError, ModelError
 from backend.runtime.work import finish
@@ -143,20 +143,88 @@ def test_missing_or_foreign_heads_say_how_to_get_the_right_ones(smol, tmp_path, 
         heads.load_heads(smol.spec)
 
 
-def test_training_resumes_to_the_same_heads(tiny, tmp_path):
-    folder, recipe = tiny(), OccamRecipe(Corpus(3, 40, 2), 20, 20, 20)
+def test_a_blocked_number_is_written_whole_by_the_model():
+    blocked = reply_to("7041 * 3386 =", overrides=("0:0",))
+    own = read_numbers(reply_to("7041 * 3386 =", plain=True).reply)[0]
+    assert blocked.reply[: own.end].strip() == own.text != "23840826"
+    assert not any(step.call for step in blocked.steps[: own.end])
 
-    def training(name):
-        out, checkpoints = tmp_path / name, tmp_path / f"{name}-checkpoints"
-        return language_models.run(
-            folder, lambda model: train_occam(model, recipe, out, checkpoints)
-        )
 
-    interrupted = training("resumed")
-    while (next(interrupted).fraction or 0) < 0.5:
-        pass
-    interrupted.close()
-    weights = [
-        (finish(training(n)) / "heads.safetensors").read_bytes() for n in ("resumed", "whole")
+def test_one_override_can_be_undone_alone():
+    request = OccamRequest("1 + 1 =", overrides=("0:0", "3:2", "7:1"))
+    assert request.without_override(3).overrides == ("0:0", "7:1")
+
+
+def test_a_reply_says_whether_it_was_cut_off_and_never_shows_an_end_token():
+    assert reply_to("Once upon a time", max_tokens=2).to_json()["cut_off"]
+    whole = reply_to("Say hello.", chat=True, max_tokens=40)
+    assert not whole.cut_off
+    assert "<|" not in "".join(step.text + step.own_token for step in whole.steps)
+
+
+def test_a_conversation_is_framed_as_the_chat_template_frames_it(smol):
+    messages = [
+        {"role": "user", "content": "What is 17 times 23?"},
+        {"role": "assistant", "content": "It is 391."},
+        {"role": "user", "content": "Now add 5500 to that."},
     ]
-    assert weights[0] == weights[1]
+    request = OccamRequest(messages=messages)
+    assert (request.prompt, request.chat, len(request.messages)) == (
+        messages[2]["content"],
+        True,
+        2,
+    )
+    framed = smol.tokenizer.apply_chat_template(messages, add_generation_prompt=True)
+    assert Reply(smol, None, request).transcript.ids == framed["input_ids"]
+
+
+@pytest.mark.parametrize(
+    ("messages", "cause"),
+    [
+        ([{"role": "assistant", "content": "Hi"}], "where 'user' is due"),
+        ([{"role": "user"}], "Message 1 needs"),
+        ([{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hi"}], "must end"),
+        ([{"role": "user", "content": "x" * 7000}] * 2, "the limit is 6,000"),
+    ],
+)
+def test_a_malformed_conversation_is_refused_with_its_cause(messages, cause):
+    with pytest.raises(InputError, match=cause):
+        OccamRequest(messages=messages)
+
+
+@pytest.mark.parametrize(
+    ("reply", "options", "right"),
+    [
+        ("3 + 4 = 7, so 7.", {"target": 12, "chat": True}, False),
+        ("3 * 4 = 13, so 12.", {"target": "12", "chat": True}, True),
+        (" 7006672", {"target": "7,006,652"}, False),
+        (" 3.333333333 and 5", {"target": "3.33"}, True),
+        ("No idea", {"target": 12}, None),
+        (" 12", {}, None),
+    ],
+)
+def test_the_final_answer_is_marked_apart_from_the_equations(reply, options, right):
+    generation = Generation(OccamRequest("3 bags of 4?", **options), (Step(reply, ""),), "cpu")
+    assert generation.right is right
+
+
+def test_an_equation_cut_inside_its_result_gets_no_verdict():
+    cut = Generation(OccamRequest("17 * 23 ="), (Step(" 3", ""), Step("9", "")), "cpu", True)
+    assert cut.checks == []
+    assert [check.verdict for check in replace(cut, cut_off=False).checks] == ["wrong"]
+
+
+def test_heads_of_version_1_give_what_they_gave_then():
+    samples = Path(__file__).parents[1] / "released" / "samples"
+    then = json.loads((samples / "heads-reply.json").read_text("utf-8"))
+    now = reply_to(then["prompt"], max_tokens=1, overrides=("0:1",), heads=samples / "heads")
+    (step,), (old,) = now.steps, then["steps"]
+    assert (now.reply, step.call.expression) == (then["reply"], old["call"]["expression"])
+    assert step.switch == pytest.approx(old["switch"], rel=1e-3)
+    assert step.call.probability == pytest.approx(old["call"]["probability"], rel=1e-3)
+
+
+def test_a_wrapped_model_gets_the_heads_of_the_model_that_it_was_loaded_from(smol, monkeypatch):
+    monkeypatch.setattr(smol.network.config, "name_or_path", smol.spec.name)
+    mine = wrap(smol.network, smol.tokenizer)
+    assert reply_to("7041 * 3386 =", model=mine, max_tokens=1).reply == " 23840826"

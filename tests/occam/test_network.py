@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backend.occam.network import CHOICES, INPUTS, NODES, Weights, likeliest_calls, right_picks
+from backend.occam.spelling import spelling
 from backend.text.checking import parse
 from backend.text.expression import evaluate
 from backend.text.numbers import read_numbers
@@ -34,6 +35,15 @@ def computed(symbol, *arguments):
         (("ln", "1"), "0"),
         (("log", "1024", "2"), "10"),
         (("mod", "-7", "3"), "2"),
+        (("!", "20"), "2432902008176640000"),
+        (("gcd", "84", "36", "18"), "6"),
+        (("lcm", "4", "6", "10"), "60"),
+        (("mean", "4", "8", "15"), "9"),
+        (("min", "3", "-7", "2"), "-7"),
+        (("abs", "-2.5"), "2.5"),
+        (("round", "2.5"), "3"),
+        (("places", "3.14159", "2"), "3.14"),
+        (("nearest", "4550", "100"), "4600"),
     ],
 )
 def test_results_are_exact_or_rounded_to_ten_digits(call, expected):
@@ -49,6 +59,9 @@ def test_results_are_exact_or_rounded_to_ten_digits(call, expected):
         (("^", "-8", "0.5"), "fractional power"),
         (("^", "9", "387420489"), "1,000 digits"),
         (("exp", "1e400"), "1,000 digits"),
+        (("!", "1e12"), "1,000 digits"),
+        (("!", "2.5"), "whole"),
+        (("gcd", "2.5", "5"), "whole"),
     ],
 )
 def test_undefined_results_say_why(call, cause):
@@ -79,8 +92,8 @@ def test_an_undefined_part_makes_the_whole_undefined(text):
 
 def certain_of(text):
     numbers = read_numbers(text)[::-1]
-    masks = right_picks(parse(text), numbers)
-    return Weights(*(mask / np.maximum(mask.sum(1, keepdims=True), 1) for mask in masks)), numbers
+    masks = vars(spelling(parse(text), numbers)).values()
+    return Weights(*(mask / np.maximum(mask.sum(-1, keepdims=True), 1) for mask in masks)), numbers
 
 
 @pytest.mark.parametrize(
@@ -91,6 +104,10 @@ def certain_of(text):
         ("(5+6)*7-4", "73"),
         ("15% of 80", "12"),
         ("4*4", "16"),
+        ("in 1932, 1+2+3+4+5+6+7+8", "36"),
+        ("90 - 4*5 + 6/3 - 1", "71"),
+        ("max(17, 42, 5) + 3!", "48"),
+        ("-5^2", "-25"),
     ],
 )
 def test_weights_that_spell_an_expression_give_its_value_with_certainty(text, value):

@@ -1,13 +1,17 @@
-import random
 import re
 
 import pytest
 
 from backend.cli.main import main
+from backend.occam import OccamRequest
+from backend.occam.generation import generate_batch
+from backend.occam.heads import load_heads
+from backend.occam.reply import Reply
 from backend.occam.study import run
 from backend.occam.study.held_out import held_out_sets
-from backend.occam.study.scores import Outcome, Question, load_study, score_set
+from backend.occam.study.scores import Attempt, Outcome, Question, load_study, score_set
 from backend.occam.training import shards
+from backend.runtime.work import finish
 
 
 def test_only_the_final_answer_counts_and_errors_are_told_apart():
@@ -25,6 +29,35 @@ def test_only_the_final_answer_counts_and_errors_are_told_apart():
     assert (score.right.successes, score.right.cases, score.arithmetic_errors) == (1, 5, 1)
     assert (score.equations.successes, score.equations.cases) == (2, 3)
     assert score.median_relative_error == pytest.approx(2 / 12)
+
+
+def test_values_that_occamnet_wrote_are_counted_apart_from_the_models_guesses():
+    outcomes = [
+        Outcome(" 12", 1, 1, Attempt(0.96, "12", True)),
+        Outcome(" 7", 1, 1, Attempt(0.85, "7", True)),
+        Outcome(" 12", 3, 1, Attempt(0.4, "1", False)),
+        Outcome(" 9", 2, 0),
+    ]
+    question = Question("3 bags of 4 make", 12, chat=False)
+    score = score_set("set", "model", "occam", 1e-5, [(question, o) for o in outcomes])
+    assert (score.right.successes, score.calibration.right, score.calibration.wrong) == (2, 1, 1)
+    assert score.calibration.right_above == (1, 1, 1, 1, 1, 1, 1, 0)
+    assert score.calibration.wrong_above == (2, 2, 1, 1, 1, 0, 0, 0)
+
+
+def test_a_reply_is_shared_with_the_plain_model_only_if_it_would_write_the_same(smol):
+    prompts = ("What is 2 + 3?", "7041 * 3386 =", "Name a colour.", "Say hello.")
+    with_heads, plain = (
+        [
+            Reply(smol, heads, OccamRequest(p, chat=True, plain=not heads, max_tokens=24), False)
+            for p in prompts
+        ]
+        for heads in (load_heads(smol.spec), None)
+    )
+    finish(generate_batch(smol, with_heads + plain))
+    same = [a.result.reply == b.result.reply for a, b in zip(with_heads, plain, strict=True)]
+    assert [reply.all_its_own for reply in with_heads] == same
+    assert set(same) == {True, False}
 
 
 def test_a_file_is_scored_and_a_second_run_generates_nothing(tmp_path, monkeypatch):
@@ -55,7 +88,7 @@ def test_no_training_example_holds_a_sentence_of_the_held_out_sets():
             if "#" in part and len(part.split()) > 5
         }
 
-    examples = [e for kind in range(3) for e in shards._synthetic(kind, 2000, random.Random(0))]
+    examples = [e for shard in shards.written_examples(shards.Corpus(12)) for e in shard]
     trained = set().union(
         *(sentences(f"{e.user_turn or ''} " + "".join(p.text for p in e.pieces)) for e in examples)
     )

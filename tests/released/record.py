@@ -59,6 +59,29 @@ def write_json(path, value):
     path.write_text(json.dumps(value, indent=1, ensure_ascii=False) + "\n", "utf-8")
 
 
+def heads_sample(out):
+    """Narrow, untrained heads for the default model, and what they make of one prompt."""
+    import torch
+    from backend.runtime.models import language_models
+
+    from backend.occam import OccamRequest
+    from backend.occam.generation import generate_batch
+    from backend.occam.heads import Heads, HeadsConfig
+    from backend.occam.reply import Reply
+    from backend.runtime.work import at_once, finish
+
+    request = OccamRequest(
+        "Ann has 611 pens. She sells 38, leaving", max_tokens=1, overrides=("0:1",)
+    )
+    model = finish(language_models.run(request.model, at_once))
+    torch.manual_seed(0)
+    heads = Heads(HeadsConfig(model.spec.name, model.spec.revision, 576, 4)).eval()
+    heads.scale *= 10
+    heads.save(out / "heads")
+    (generation,) = finish(generate_batch(model, [Reply(model, heads, request)]))
+    write_json(out / "heads-reply.json", {"prompt": request.prompt} | generation.to_json())
+
+
 def samples(out, scratch):
     import torch
     from backend.runtime.links import to_link
@@ -158,3 +181,4 @@ if __name__ == "__main__":
         shutil.rmtree(here / "samples", ignore_errors=True)
         (here / "samples").mkdir()
         samples(here / "samples", Path(scratch))
+        heads_sample(here / "samples")

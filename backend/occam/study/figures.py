@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 import plotly.graph_objects as go
 
-from ...sharing.palette import BASELINE, EDIT, FOCUS, MEASURE
-from ...sharing.plots import shares, shares_figure
+from ...sharing.palette import BASELINE, EDIT, FOCUS, MEASURE, TRUTH
+from ...sharing.plots import legend_below, shares, shares_figure, titled
 from ...studies.intervals import Proportion
-from .scores import BARE, SetScore
+from .scores import BARE, CONFIDENCES, SetScore
 
 SYSTEM_NAMES = {
     "plain": "Plain model",
@@ -17,13 +17,52 @@ SYSTEM_NAMES = {
 }
 GROUPS = {
     "arithmetic": "Is one operation right?",
+    "one-step": "Does it finish a story that other people wrote?",
+    "blind": "Does it hold on questions by another author?",
     "word-problems": "Are the benchmarks' answers right?",
     "mgsm": "Does it hold in other languages?",
     "held-out": "Does it hold on wording that training never saw?",
 }
 PAPER = {"word-problems/multiarith_float": 0.982, "word-problems/math401": 0.85}
 """OccamLlama 8B, from a summary of the paper. It has 100% on every single operation."""
+_SET_NAMES = {
+    "single_floats": "The paper's stories",
+    "school_stories": "School stories",
+    "gsm8k_steps": "Steps of GSM8K",
+    "multiarith": "MultiArith",
+    "multiarith_float": "MultiArith Float",
+    "addsub": "AddSub",
+    "single_eq": "SingleEq",
+    "math401": "MATH401",
+    "svamp": "SVAMP",
+    "gsm8k": "GSM8K",
+}
+_KINDS = {
+    "arithmetic": "One operation",
+    "one-step": "One step",
+    "blind": "Another author",
+    "word-problems": "Benchmark",
+    "mgsm": "MGSM",
+    "held-out": "Held out",
+}
+_STORIES = (
+    "one-step/single_floats",
+    "one-step/school_stories",
+    "one-step/svamp",
+    "blind/distracting numbers",
+)
+"""The sets whose abstentions are plotted."""
 _MARKERS = {"plain": (BASELINE, "circle-open"), "occam": (FOCUS, "circle"), BARE: (EDIT, "diamond")}
+
+
+def _set_name(score: SetScore) -> str:
+    name = score.name.partition("/")[2]
+    return _SET_NAMES.get(name, name.replace("_", " "))
+
+
+def _full_name(score: SetScore) -> str:
+    group = score.name.partition("/")[0]
+    return f"{_KINDS.get(group, group)}: {_set_name(score)}"
 
 
 def _points(system: str, measured: Mapping[str, Proportion]) -> go.Scatter:
@@ -42,12 +81,10 @@ def in_group(scores: list[SetScore], group: str) -> list[SetScore]:
 def accuracy(scores: list[SetScore], group: str) -> go.Figure:
     chosen = in_group(scores, group)
     traces = [
-        _points(system, {s.name.split("/")[1]: s.right for s in chosen if s.system == system})
+        _points(system, {_set_name(s): s.right for s in chosen if s.system == system})
         for system in _MARKERS
     ]
-    paper = {
-        s.name.split("/")[1]: 1.0 if group == "arithmetic" else PAPER.get(s.name) for s in chosen
-    }
+    paper = {_set_name(s): 1.0 if group == "arithmetic" else PAPER.get(s.name) for s in chosen}
     if any(paper.values()):
         marker = {"color": MEASURE, "symbol": "star", "size": 9}
         style = {
@@ -87,19 +124,72 @@ def accuracy_reading(scores: list[SetScore], group: str) -> str:
     return f"All together, with 95% intervals: {totals}."
 
 
+def with_abstentions(scores: list[SetScore]) -> list[SetScore]:
+    """The scores of the story sets, where OccamNet's calls were kept."""
+    return [s for s in scores if s.name in _STORIES and s.system == "occam" and s.calibration]
+
+
+def abstention(scores: list[SetScore]) -> go.Figure:
+    """For each story set, accuracy against silence as the probability that OccamNet needs rises."""
+    traces = []
+    styles = zip((FOCUS, TRUTH, MEASURE, EDIT), ("solid", "dash", "dot", "dashdot"), strict=True)
+    for score, (colour, dash) in zip(with_abstentions(scores), styles, strict=False):
+        counts = score.calibration
+        assert counts
+        points = [
+            *zip(counts.right_above, counts.wrong_above, CONFIDENCES, strict=True),
+            (counts.right, counts.wrong, None),
+        ]
+        points = sorted((p for p in points if p[0] + p[1]), key=lambda p: -p[0] - p[1])
+        traces.append(
+            go.Scatter(
+                x=[1 - (right + wrong) / score.replies for right, wrong, _ in points],
+                y=[right / (right + wrong) for right, wrong, _ in points],
+                text=["As shipped" if p is None else f"Needs {p:.0%}" for *_, p in points],
+                name=_full_name(score),
+                line={"color": colour, "dash": dash},
+                marker={
+                    "symbol": ["star" if p is None else "circle" for *_, p in points],
+                    "size": [16 if p is None else 6 for *_, p in points],
+                },
+                hovertemplate="%{text}: silent on %{x:.0%}, right on %{y:.0%} of the rest",
+            )
+        )
+    question = "Is OccamNet right more often when it may abstain?"
+    figure = titled(
+        go.Figure(traces), question, 380, "Share of abstentions", "Right, of the values written"
+    )
+    return legend_below(figure).update_xaxes(tickformat=".0%").update_yaxes(tickformat=".0%")
+
+
+def abstention_reading(scores: list[SetScore]) -> str:
+    found = [s.calibration for s in with_abstentions(scores) if s.calibration]
+    right, wrong = sum(c.right for c in found), sum(c.wrong for c in found)
+    all_right, all_wrong = (
+        sum(c.right_above[0] for c in found),
+        sum(c.wrong_above[0] for c in found),
+    )
+    return (
+        "Each line raises the probability that OccamNet needs before it writes, and a star is the "
+        f"shipped setting. It withholds {all_wrong - wrong} of {all_wrong} wrong values, at the cost "
+        f"of {all_right - right} of {all_right} right ones. A switch that never fires counts as an abstention."
+    )
+
+
+def _row(score: SetScore) -> dict[str, object]:
+    wrong, counts = score.right.cases - score.right.successes, score.calibration
+    return {
+        "Questions": _full_name(score),
+        "System": SYSTEM_NAMES[score.system],
+        "Right answers": f"{score.right.successes} of {score.right.cases}",
+        "Wrong, with a wrong equation": score.arithmetic_errors,
+        "Wrong for another reason": wrong - score.arithmetic_errors,
+        "Wrong values by OccamNet": str(counts.wrong) if counts else "–",
+        "Equations that hold": f"{score.equations.successes} of {score.equations.cases}",
+        "Times the switch fired": score.calls,
+    }
+
+
 def table(scores: list[SetScore]) -> list[dict[str, object]]:
-    return [
-        {
-            "Set": s.name,
-            "System": SYSTEM_NAMES[s.system],
-            "Replies": s.replies,
-            "Right": s.right.successes,
-            "Errors of arithmetic": s.arithmetic_errors,
-            "Other errors": s.right.cases - s.right.successes - s.arithmetic_errors,
-            "Equations right": f"{s.equations.successes} of {s.equations.cases}",
-            "Median relative error": s.median_relative_error,
-            "Steps a reply": round(s.steps / s.replies, 1),
-            "Calls": s.calls,
-        }
-        for s in scores
-    ]
+    """A row for each set and system, in plain words."""
+    return [_row(score) for score in sorted(scores, key=lambda score: (score.name, score.system))]

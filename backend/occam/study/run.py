@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from torch import Tensor
+
 from ...models.catalogue import ModelSpec, model_spec, weight_stamps
 from ...models.store import LanguageModel, language_models
 from ...runtime.work import Work
@@ -14,7 +16,7 @@ from ..generation import generate_batch
 from ..heads import load_heads
 from ..reply import Reply
 from ..request import Generation, OccamRequest, heads_folder
-from .scores import BARE, SYSTEMS, Outcome, Question, SetScore, score_set
+from .scores import BARE, SYSTEMS, Attempt, Outcome, Question, SetScore, score_set
 
 _BATCH = 50
 _RAW_TOKENS = 24
@@ -32,11 +34,10 @@ class Method:
 class _ShortReply(Reply):
     """Raw text is scored by its first number, so nothing after that is generated."""
 
-    @property
-    def share_written(self) -> float:
-        steps = self.result.steps
-        answered = (steps and steps[-1].computed) or _NUMBER_ENDED.search(self.result.reply)
-        return 1 if answered else super().share_written
+    def observe(self, states: Tensor, logits: Tensor) -> None:
+        super().observe(states, logits)
+        computed = any(step.computed for step in self.result.steps)
+        self.done |= computed or bool(_NUMBER_ENDED.search(self.result.reply))
 
 
 @dataclass(frozen=True)
@@ -44,18 +45,41 @@ class _Outcomes:
     outcomes: tuple[Outcome, ...]
 
 
+def _attempt(generation: Generation) -> Attempt | None:
+    """OccamNet's last call before the reply's first number was written, by it or by the model."""
+    found = None
+    for step in generation.steps:
+        if step.call:
+            best = step.calls(generation.request.layers)[0]
+            found = Attempt(
+                best.probability, "" if best.value is None else best.text, step.computed
+            )
+        if any(character.isdigit() for character in step.text):
+            break
+    return found
+
+
+def _outcome(reply: Reply) -> Outcome:
+    generation, tokens = reply.result, len(reply.transcript.ids) - reply.prompt_tokens
+    return Outcome(
+        generation.reply,
+        len(generation.steps),
+        sum(step.call is not None for step in generation.steps),
+        None if generation.request.chat else _attempt(generation),
+        tokens if generation.request.chat and reply.all_its_own else None,
+    )
+
+
 def _answered(system: str, requests: Sequence[OccamRequest]) -> Work[_Outcomes]:
-    def work(model: LanguageModel) -> Work[list[Generation]]:
+    def work(model: LanguageModel) -> Work[_Outcomes]:
         heads = None if system == "plain" else load_heads(model.spec, system == BARE)
         replies = [
             (Reply if r.chat else _ShortReply)(model, heads, r, explain=False) for r in requests
         ]
-        return generate_batch(model, replies)
+        yield from generate_batch(model, replies)
+        return _Outcomes(tuple(map(_outcome, replies)))
 
-    found = yield from language_models.run(requests[0].model, work)
-    return _Outcomes(
-        tuple(Outcome(g.reply, len(g.steps), sum(bool(s.call) for s in g.steps)) for g in found)
-    )
+    return language_models.run(requests[0].model, work)
 
 
 def _batches(questions: Sequence[Question]) -> Iterator[list[Question]]:
@@ -92,9 +116,9 @@ def study_occam(
 ) -> Work[list[SetScore]]:
     spec, found = model_spec(model), dict[str, dict[Question, Outcome]]()
     for system in sorted(method.systems, key="plain".__eq__):
-        # A chat reply in which the switch never fired is the plain model's too.
+        # Where the model would have written every digit that OccamNet did, the reply is the same.
         earlier = found.get("occam", {}) if system == "plain" else {}
-        known = {q: outcome for q, outcome in earlier.items() if q.chat and not outcome.calls}
+        known = {q: Outcome(o.reply, o.own_tokens, 0) for q, o in earlier.items() if o.own_tokens}
         left = {name: [q for q in questions if q not in known] for name, questions in sets.items()}
         found[system] = known | (yield from _outcomes(spec, system, left, method, runner))
     return [

@@ -16,6 +16,7 @@ STUDY_FILE = ASSETS / "occam" / "study.json"
 SYSTEMS = ("plain", "occam")
 BARE = "bare"
 """OccamLLM with the decoder that was trained on bare expressions alone."""
+CONFIDENCES = (0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,35 @@ class Question:
 
 
 @dataclass(frozen=True)
+class Attempt:
+    """OccamNet's likeliest function at the place where a raw prompt's answer is due."""
+
+    probability: float
+    value: str
+    """As it would be written. It is empty if it is undefined."""
+    written: bool
+
+
+@dataclass(frozen=True)
 class Outcome:
     reply: str
     steps: int
     calls: int
+    attempt: Attempt | None = None
+    own_tokens: int | None = None
+    """The reply's length, if the plain model would have written the very same tokens."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What OccamNet did at the answers of a set of raw prompts, apart from the model's own guesses."""
+
+    right: int
+    wrong: int
+    """Values that it wrote. At the other prompts it was silent."""
+    right_above: tuple[int, ...]
+    wrong_above: tuple[int, ...]
+    """The same counts, had it needed each probability of `CONFIDENCES`."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +79,8 @@ class SetScore:
     """Wrong answers whose reply has a wrong equation. The other wrong ones are errors of reasoning."""
     by_digits: dict[int, Proportion]
     """By the digits before the point in the question's largest number."""
+    calibration: Calibration | None = None
+    """None for chat, and for the plain model."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +99,23 @@ def load_study(path: Path = STUDY_FILE) -> Study:
 
 def _digits(question: Question) -> int:
     return max((len(str(abs(int(n.value or 0)))) for n in read_numbers(question.text)), default=0)
+
+
+def _calibration(results: Sequence[tuple[Question, Outcome]], tolerance: float) -> Calibration:
+    marked = [
+        (outcome.attempt, error <= tolerance)
+        for question, outcome in results
+        if outcome.attempt and question.answer is not None
+        if (error := relative_error(outcome.attempt.value, question.answer)) is not None
+    ]
+    written = [right for attempt, right in marked if attempt.written]
+    above = [[right for attempt, right in marked if attempt.probability >= p] for p in CONFIDENCES]
+    return Calibration(
+        written.count(True),
+        written.count(False),
+        tuple(marks.count(True) for marks in above),
+        tuple(marks.count(False) for marks in above),
+    )
 
 
 def score_set(
@@ -109,4 +154,7 @@ def score_set(
             count: Proportion.of([ok for ok, d in zip(right, digits, strict=True) if d == count])
             for count in sorted(set(digits))
         },
+        None
+        if system == "plain" or any(q.chat for q, _ in results)
+        else _calibration(results, tolerance),
     )

@@ -6,14 +6,27 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Literal
 
-from ...text.checking import equations
-from ...text.expression import Apply, Expression, apply, depth, evaluate
+from ...text.expression import Apply, Expression, apply, evaluate
 from ...text.primitives import UndefinedError, written
-from ..network import LAYERS
+from ..conversation import Message
 from . import stories, wording
-from .problems import Problem, hard_story, notation, number, sentence_case, slots, symbolic_problem
+from .problems import (
+    Problem,
+    computed,
+    filled,
+    hard_story,
+    notation,
+    number,
+    one_operation,
+    sentence_case,
+    slots,
+    symbolic_problem,
+)
 from .wording import pick
+
+Follows = Literal["text", "outside", "given", "unknown"]
 
 
 @dataclass(frozen=True)
@@ -21,6 +34,9 @@ class Piece:
     text: str
     due: Apply | None = None
     """What to compute straight after this piece."""
+    follows: Follows = "text"
+    """If nothing is due, what comes next: ordinary text; a result that lies outside the grammar; a
+    number that is given and not computed; or something unknown, which teaches nothing."""
 
 
 @dataclass(frozen=True)
@@ -29,12 +45,11 @@ class Example:
     user_turn: str | None = None
     """If set, the pieces are the assistant's reply to this."""
     bare: bool = False
+    earlier: tuple[Message, ...] = ()
 
 
-def _due(problem: Problem) -> Apply | None:
-    return (
-        problem.expression if problem.expression and depth(problem.expression) <= LAYERS else None
-    )
+def _before_result(text: str, problem: Problem) -> Piece:
+    return Piece(text, problem.expression, "text" if problem.expression else "outside")
 
 
 def _stated(
@@ -46,7 +61,7 @@ def _stated(
     except UndefinedError:
         shown = "0"
     return [
-        Piece(sentence_case(before) if rng.random() < 0.3 else before, _due(problem)),
+        _before_result(sentence_case(before) if rng.random() < 0.3 else before, problem),
         Piece(shown + after),
     ]
 
@@ -74,10 +89,10 @@ def _raw(rng: random.Random, problem: Problem) -> list[Piece]:
     if not problem.asks and rng.random() < 0.72:
         return _equation(rng, problem)
     *equation, last = re.split(r"(?<==)(?= \?$)", question(rng, problem))  # Due at "=" and at "?".
-    asked = [Piece(text, _due(problem)) for text in equation]
-    if rng.random() < 0.4:
+    asked = [_before_result(text, problem) for text in equation]
+    if rng.random() < 0.55:
         return asked + _stated(rng, "{e} {r}", problem, last)
-    return [*asked, Piece(last, _due(problem)), Piece(rng.choice(" \n")), *_reply(rng, problem)]
+    return [*asked, _before_result(last, problem), Piece(rng.choice(" \n")), *_reply(rng, problem)]
 
 
 def _prose(rng: random.Random) -> Piece:
@@ -94,24 +109,39 @@ def random_example(rng: random.Random, draw: Callable[[random.Random], Problem])
     problem, user_turn = draw(rng), None
     if problem.stated:
         pieces = _stated(rng, "{e} {r}", problem, problem.text)
-    elif form < 0.19:
+    elif form < 0.13:
         user_turn, pieces = question(rng, problem), _reply(rng, problem)
         if not problem.asks and rng.random() < 0.35:
             user_turn = rng.choice(wording.UNFINISHED_QUESTIONS).format(e=problem.text)
     else:
         pieces = _raw(rng, problem)
-    if form > 0.86 and not problem.asks:
-        earlier = _equation(rng, symbolic_problem(rng)) if form < 0.96 else [_prose(rng)]
+    if form > 0.9 and not problem.asks:
+        earlier = _equation(rng, symbolic_problem(rng)) if form < 0.97 else [_prose(rng)]
         breaks = ("\n", "\n\n", " " if earlier[-1].text.endswith(".") else ". ")
         pieces = [*earlier, Piece(rng.choice(breaks)), *pieces]
-    if rng.random() < 0.1:
+    if rng.random() < 0.07:
         follow_up = rng.choice(wording.FOLLOW_UPS).format(
             same=pieces[-1].text.strip("$*\\] "), **slots(rng)
         )
         pieces.append(Piece(follow_up))
-    elif rng.random() < 0.92:
+    elif rng.random() < 0.96:
         pieces.pop()  # Most examples end where the value is due: its digits would teach little.
     return Example(tuple(pieces), user_turn, problem.bare)
+
+
+def next_turn_example(rng: random.Random) -> Example:
+    """A second question in a conversation. Most work on the result of the first."""
+    first = one_operation(rng, {symbol: wording.PHRASES[symbol] for symbol in "+−×"})
+    reply = _reply(rng, first)
+    assert first.expression is not None
+    values = slots(rng) | {"r": f"({written(evaluate(first.expression))})"}
+    text, answer = pick(rng, wording.NEXT_TURNS).split(" :: ")
+    second = Problem(sentence_case(text.format(**values)), computed(filled(answer, values)), True)
+    if rng.random() < 0.25:
+        second = symbolic_problem(rng)
+    said = reply[0].text + values["r"][1:-1] + "."
+    earlier = Message("user", question(rng, first)), Message("assistant", said)
+    return Example(tuple(_reply(rng, second)[:1]), question(rng, second), earlier=earlier)
 
 
 def _steps(expression: Expression) -> list[Apply]:
@@ -147,8 +177,8 @@ def worked_example(rng: random.Random) -> Example:
 
 def own_example(prompt: str, reply: str, chat: bool) -> Example:
     """A reply that the model wrote itself. A value is due wherever it completes an equation."""
-    text, pieces, done = reply if chat else prompt + reply, [], 0
-    for equation in equations(text):
-        pieces.append(Piece(text[done : equation.stated.start], equation.expression))
-        done = equation.stated.start
-    return Example((*pieces, Piece(text[done:])), prompt if chat else None)
+    from .solutions import solution_pieces
+
+    if chat:
+        return Example(solution_pieces(prompt, reply), prompt)
+    return Example(solution_pieces("", prompt + reply))

@@ -3,119 +3,121 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import takewhile
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from ...models.store import LanguageModel
-from ..heads import read_layers, viewed
-from ..network import REACH, right_picks
-from ..transcript import VIEWS, Transcript, View
+from ..heads import layers_to_read
+from ..network import REACH, Weights
+from ..spelling import declining, spelling
+from ..transcript import PADDING, WINDOW, Transcript
 from .examples import Example
+from .packing import TokenTree, packed_states
 
-_BATCH_TOKENS = 900
+ROW_INDICES = ("on", "off", "tempting", "window")
+"""The features that are rows of `states`."""
+_GIVEN_SHARE = 0.3
+"""Of the numbers that are given and not computed, the share at which the decoder learns to decline."""
 
 
 @dataclass
 class _Labelled:
-    ids: list[int]
-    off: list[int] = field(default_factory=list)
-    """Positions at which no value is due."""
-    due: dict[int, tuple[list[View], np.ndarray, np.ndarray]] = field(default_factory=dict)
-    """By position: what the decoder views, and the right choices and sources."""
+    """An example's tokens, and its labels by position."""
 
-    @cached_property
-    def needed(self) -> list[View]:
-        seen = {view for views, *_ in self.due.values() for view in views}
-        return sorted({*((position,) for position in self.off), *seen})
+    ids: list[int]
+    on: set[int] = field(default_factory=set)
+    off: set[int] = field(default_factory=set)
+    tempting: set[int] = field(default_factory=set)
+    """Where the switch stays off although a number comes next."""
+    unscored: set[int] = field(default_factory=set)
+    steps: list[tuple[list[tuple[int, int]], Weights]] = field(default_factory=list)
+    """The decoder's window, and the masks of the right paths."""
 
 
 def _labelled(model: LanguageModel, example: Example, rng: random.Random) -> _Labelled:
     chat = example.user_turn is not None
-    transcript = Transcript(model, example.user_turn or "", chat)
+    transcript = Transcript(model, example.user_turn or "", chat, example.earlier)
     item, first = _Labelled(transcript.ids), len(transcript.ids) - chat
-    unscored: set[int] = set()
     for piece in example.pieces:
         transcript.add_text(piece.text)
         last = len(item.ids) - 1
-        if piece.due is not None:
-            # The switch may fire before the space that opens a number, or after it.
-            ends = range(last - piece.text.endswith(" "), last + 1)
-            numbers = transcript.numbers()
-            unscored.update(ends)
-            if picks := right_picks(piece.due, numbers):
-                item.due |= {end: (transcript.views(numbers, end), *picks) for end in ends}
-        elif piece.text.isspace() and last - 1 in item.due:
-            unscored.add(last)
-    others = [position for position in range(first, len(item.ids)) if position not in unscored]
-    blank = [not model.tokenizer.decode([token]).strip() for token in item.ids] + [True]
-    # The hard negatives are the places where some number, or the end of the prompt, could come.
-    hard = [position for position in others if blank[position] or blank[position + 1]]
-    count = 1 + len(others) // 8
-    sampled = (rng.sample(pool, min(len(pool), count)) for pool in (hard, others))
-    item.off = sorted(set(hard[-2:]).union(*sampled))
+        # The switch may fire before the space that opens a number, or after it.
+        ends = set(range(last - piece.text.endswith(" "), last + 1))
+        if piece.due or piece.follows == "outside":
+            item.on |= ends
+            item.unscored |= {last - 1} if piece.text.endswith("$") else set()
+            masks = piece.due and spelling(piece.due, transcript.numbers())
+            item.steps.append((transcript.window(), masks or declining()))
+        elif piece.follows == "given":
+            item.tempting |= ends
+            if len(example.pieces) < 3 or rng.random() < _GIVEN_SHARE:
+                item.steps.append((transcript.window(), declining()))
+        elif piece.follows == "unknown" or (piece.text.isspace() and last - 1 in item.on):
+            item.unscored |= ends
+    pieces = model.tokenizer.convert_ids_to_tokens(item.ids)
+    digit = [piece[-1].isdigit() for piece in pieces] + [False, False]
+    for position in range(max(first, 1), len(item.ids)):
+        if not (digit[position] and digit[position + 1]):
+            before_number = not digit[position] and (digit[position + 1] or digit[position + 2])
+            (item.tempting if before_number else item.off).add(position)
     return item
 
 
-def _shared_length(rows: Sequence[list[int]]) -> int:
-    return len(list(takewhile(lambda column: len(set(column)) == 1, zip(*rows, strict=False))))
-
-
-@torch.inference_mode()
-def _states(model: LanguageModel, batch: Sequence[_Labelled]) -> Tensor:
-    """One row for each needed view. The tokens that all rows open with run only once."""
-    device, network = model.network.device, model.network.base_model
-    shared = min(
-        _shared_length([item.ids for item in batch]), *(item.needed[0][0] for item in batch)
-    )
-    cache = network(torch.tensor([batch[0].ids[:shared]], device=device)).past_key_values
-    cache.batch_repeat_interleave(len(batch))
-    rest = pad_sequence([torch.tensor(item.ids[shared:]) for item in batch], batch_first=True)
-    hidden = network(
-        rest.to(device), past_key_values=cache, output_hidden_states=True
-    ).hidden_states
-    return torch.cat(
-        [
-            viewed(row.unbind(), [[position - shared for position in view] for view in item.needed])
-            for row, item in zip(read_layers(hidden), batch, strict=True)
-        ]
-    )
+def _decoder_labels(
+    steps: Sequence[tuple[list[tuple[int, int]], Weights, bool]],
+) -> dict[str, np.ndarray]:
+    window = np.zeros((len(steps), WINDOW + REACH), np.int64)
+    tags = np.full(window.shape, PADDING, np.int8)
+    for index, (places, _, _) in enumerate(steps):
+        window[index, -len(places) :], tags[index, -len(places) :] = zip(*places, strict=True)
+    empty = declining()
+    masks = {
+        name: np.array([getattr(right, name) for _, right, _ in steps], bool).reshape(
+            -1, *mask.shape
+        )
+        for name, mask in vars(empty).items()
+    }
+    return masks | {"window": window, "tags": tags, "bare": np.array([s[2] for s in steps], bool)}
 
 
 def features(
     model: LanguageModel, examples: Sequence[Example], rng: random.Random
 ) -> dict[str, Tensor]:
-    """`states` [row, layer, width]; the rows that are `off`; and for each step that is `due`, its
-    rows [view], its `anchors` [number, view] as rows or -1, its right `choices` and `sources`, and
-    if it is `bare`."""
-    items = [(example, _labelled(model, example, rng)) for example in examples]
-    items = [(example, item) for example, item in items if item.needed]
-    items.sort(key=lambda pair: (pair[0].user_turn is not None, len(pair[1].ids)))
-    batches: list[list[_Labelled]] = []
-    columns: dict[str, list[object]] = {
-        name: [] for name in ("off", "due", "anchors", "choices", "sources", "bare")
+    """`states` [layer, row, width], with the labels of both heads.
+
+    For the switch, the rows that are `on`, `off`, and off but `tempting`. For each step of the
+    decoder, in the examples' order: the rows and `tags` of its `window`, the masks of its right
+    `choices`, `sources` and `links`, and whether it is `bare`.
+    """
+    items = [_labelled(model, example, rng) for example in examples]
+    tree, rows, steps = TokenTree(), dict[int, int](), []
+    paths = [tree.add(item.ids) for item in items]
+    labels = {
+        name: {
+            path[at] for item, path in zip(items, paths, strict=True) for at in getattr(item, name)
+        }
+        for name in ("on", "off", "tempting", "unscored")
     }
-    rows = 0
-    for example, item in items:
-        if (
-            not batches
-            or len(item.ids) * len(batches[-1]) > _BATCH_TOKENS
-            or batches[-1][0].ids[0] != item.ids[0]
-        ):
-            batches.append([])
-        batches[-1].append(item)
-        row = {view: rows + index for index, view in enumerate(item.needed)}
-        rows += len(row)
-        columns["off"] += [row[position,] for position in item.off]
-        for views, choices, sources in item.due.values():
-            padded = np.full((1 + REACH, VIEWS), -1)
-            padded.flat[: len(views)] = [row[view] for view in views]
-            values = (padded[0], padded[1:], choices, sources, example.bare)
-            for name, value in zip(list(columns)[1:], values, strict=True):
-                columns[name].append(value)
-    found = {name: torch.from_numpy(np.array(values)) for name, values in columns.items() if values}
-    return found | {"states": torch.cat([_states(model, batch) for batch in batches])}
+    # Examples that open alike may disagree on a position. A value that is due in any is due.
+    labels["tempting"] -= labels["on"] | labels["unscored"]
+    labels["off"] -= labels["on"] | labels.pop("unscored") | labels["tempting"]
+
+    def row(node: int) -> int:
+        return rows.setdefault(node, len(rows))
+
+    found = {
+        name: np.array([row(n) for n in sorted(nodes)], np.int64) for name, nodes in labels.items()
+    }
+    for example, item, path in zip(examples, items, paths, strict=True):
+        for window, masks in item.steps:
+            steps.append(([(row(path[at]), tag) for at, tag in window], masks, example.bare))
+    config = model.network.config
+    layers = layers_to_read(config.num_hidden_layers)
+    states = torch.empty(len(layers), len(rows), config.hidden_size, dtype=torch.bfloat16)
+    for index, read in packed_states(model.network, [item.ids for item in items], layers):
+        kept = [at for at, node in enumerate(paths[index]) if node in rows]
+        states[:, [rows[paths[index][at]] for at in kept]] = read[:, kept]
+    found |= _decoder_labels(steps)
+    return {name: torch.from_numpy(array) for name, array in found.items()} | {"states": states}

@@ -1,111 +1,152 @@
 """Fitting the heads to cached hidden states."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
 
 import torch
 import torch.nn.functional as F
 from sklearn.linear_model import RidgeClassifier
-from torch import Tensor, nn
+from torch import Tensor
 
-from ...runtime.work import Progress, Work
-from ..heads import LAYERS_READ, Heads, HeadsConfig
+from ...runtime.work import Work
+from ..heads import Heads, HeadsConfig
+from ..network import CHOICES, DECLINE, Weights
 from ..request import THRESHOLD
+from ..transcript import PADDING
+from .optimise import Schedule, minimise
 
 Data = Mapping[str, Tensor]
 """As `features` gives it, with `states` standardised."""
 
 _BATCH = 64
+_BUCKETS = 8
+"""Steps are batched with others of like length, so that little of a batch is padding."""
+_MASKS = ("choices", "sources", "links")
 
 
-def _descend(name: str, module: nn.Module, loss: Callable[[], Tensor], steps: int) -> Work[None]:
-    mixes = [p for key, p in module.named_parameters() if key.endswith("mix")]
-    others = [p for key, p in module.named_parameters() if not key.endswith("mix")]
-    groups = [{"params": others, "weight_decay": 0.1}, {"params": mixes, "weight_decay": 0.0}]
-    optimiser = torch.optim.AdamW(groups, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, [2e-3, 1e-2], total_steps=steps, pct_start=0.1
-    )
-    module.train()
-    for step in range(steps):
-        loss().backward()
-        nn.utils.clip_grad_norm_(module.parameters(), 1.0)
-        optimiser.step()
-        optimiser.zero_grad()
-        schedule.step()
-        if step % 100 == 0:
-            yield Progress(f"Fitting the {name}", step / steps)
-    module.eval()
+def _in_16_bits() -> AbstractContextManager[None]:
+    """Where the processor multiplies bfloat16 natively, fitting is twice as quick in it."""
+    return torch.autocast("cpu", torch.bfloat16, torch.cpu._is_avx512_bf16_supported())
 
 
 def _drawn(rows: Tensor, count: int) -> Tensor:
     return rows[torch.randint(len(rows), (count,))]
 
 
-def _log_chance(heads: Heads, data: Data, rows: Tensor) -> Tensor:
-    """For each of `rows` of `due`, the log-probability of the paths that spell its expression."""
-    anchors = data["anchors"][rows]
-    present = anchors[:, :, 0] >= 0
-    found = heads.decoder(
-        data["states"][data["due"][rows]].float(), data["states"][anchors[present]].float(), present
-    )
-    total = torch.zeros(len(rows))
-    for logs, right in zip(found, (data["choices"][rows], data["sources"][rows]), strict=True):
-        total = total + (logs.masked_fill(~right, -1e4).logsumexp(-1) * right.any(-1)).sum(1)
+def states_at(data: Data, rows: Tensor) -> Tensor:
+    """[layer, *rows, width], in the precision that is being computed in."""
+    states = data["states"].index_select(1, rows.flatten()).unflatten(1, rows.shape)
+    return states if torch.is_autocast_enabled("cpu") else states.float()
+
+
+def _decoded(heads: Heads, data: Data, steps: Tensor) -> tuple[Tensor, ...]:
+    tags = data["tags"][steps].long()
+    longest = int((tags != PADDING).sum(1).max())
+    return heads.decoder(states_at(data, data["window"][steps, -longest:]), tags[:, -longest:])
+
+
+def _log_prob(heads: Heads, data: Data, steps: Tensor) -> Tensor:
+    """For each of `steps`, the log-probability of the paths that spell its expression."""
+    total = torch.zeros(len(steps))
+    for logs, name in zip(_decoded(heads, data, steps), _MASKS, strict=True):
+        right = data[name][steps]
+        on_path = logs.masked_fill(~right, -1e4).logsumexp(-1) * right.any(-1)
+        total = total + on_path.flatten(1).sum(1)
     return total
+
+
+def standardise_in_place(heads: Heads, states: Tensor) -> None:
+    for rows in states.movedim(0, 1).split(4096):
+        rows.copy_(heads.standardise(rows))
 
 
 def new_heads(config: HeadsConfig, states: Tensor) -> Heads:
     """Untrained heads that standardise like `states`, which are then standardised in place."""
     torch.manual_seed(0)
     heads = Heads(config)
-    sample = states[torch.randperm(len(states))[:8000]].float()
-    heads.mean, heads.scale = sample.mean(0), sample.std(0) + 1e-3
-    for rows in states.split(4096):
-        rows.copy_(heads.standardise(rows))
+    sample = states[:, torch.randperm(states.shape[1])[:8000]].float()
+    heads.mean, heads.scale = sample.mean(1), sample.std(1) + 1e-3
+    standardise_in_place(heads, states)
     return heads
 
 
-def fit_switch(heads: Heads, data: Data, due: Tensor, off: Tensor, steps: int) -> Work[None]:
-    labels = (torch.arange(3 * _BATCH) < _BATCH // 2).float()
+def _switch_logits(heads: Heads, data: Data, rows: Tensor) -> Tensor:
+    return heads.switch(states_at(data, rows[:, None])).flatten().float()
+
+
+def fit_switch(
+    heads: Heads, data: Data, due: Tensor, off: Tensor, steps: int, checkpoint: Path | None = None
+) -> Work[None]:
+    """`due` and `off` are rows of `states`."""
+    labels = (torch.arange(4 * _BATCH) < _BATCH).float()
 
     def loss() -> Tensor:
-        rows = torch.cat(
-            [data["due"][_drawn(due, _BATCH // 2), 0], data["off"][_drawn(off, 5 * _BATCH // 2)]]
-        )
-        return F.binary_cross_entropy_with_logits(
-            heads.switch(data["states"][rows].float())[:, 0], labels
-        )
+        with _in_16_bits():
+            logits = _switch_logits(
+                heads, data, torch.cat([_drawn(due, _BATCH), _drawn(off, 3 * _BATCH)])
+            )
+        return F.binary_cross_entropy_with_logits(logits, labels)
 
-    return _descend("switch", heads.switch, loss, steps)
+    return minimise("Fitting the switch", heads.switch, loss, Schedule(steps, 1e-3, checkpoint))
 
 
-def fit_decoder(heads: Heads, data: Data, due: Tensor, steps: int) -> Work[None]:
-    return _descend(
-        "decoder",
-        heads.decoder,
-        lambda: -_log_chance(heads, data, _drawn(due, _BATCH)).mean(),
-        steps,
-    )
+def fit_decoder(
+    heads: Heads,
+    data: Data,
+    due: Tensor,
+    steps: int,
+    checkpoint: Path | None = None,
+    learning_rate: float = Schedule.learning_rate,
+) -> Work[None]:
+    """`due` indexes the decoder's steps. Each batch is half short texts and half long ones."""
+    by_length = due[(data["tags"][due] != PADDING).sum(1).argsort(stable=True)]
+    buckets = [bucket for bucket in by_length.tensor_split(_BUCKETS) if len(bucket)]
+
+    def loss() -> Tensor:
+        short = int(torch.randint(len(buckets), ())) // 2
+        with _in_16_bits():
+            halves = [
+                _log_prob(heads, data, _drawn(buckets[at], _BATCH // 2)) for at in (short, ~short)
+            ]
+        return -torch.cat(halves).mean()
+
+    schedule = Schedule(steps, learning_rate, checkpoint)
+    return minimise("Fitting the decoder", heads.decoder, loss, schedule)
+
+
+@torch.inference_mode()
+def decoded_weights(heads: Heads, data: Data) -> Iterator[Weights]:
+    """OccamNet's weights at each of the decoder's steps, in order."""
+    for steps in torch.arange(len(data["tags"])).split(_BATCH):
+        for logs in zip(*_decoded(heads, data, steps), strict=True):
+            yield Weights(*(log.exp().numpy() for log in logs))
 
 
 @torch.inference_mode()
 def decoder_accuracy(heads: Heads, data: Data, due: Tensor) -> float:
-    """The share of `due` at which over half the probability is on the right paths."""
-    chances = torch.cat([_log_chance(heads, data, rows).exp() for rows in due.split(256)])
+    """The share of the steps `due` at which over half the probability is on the right paths."""
+    chances = torch.cat([_log_prob(heads, data, steps).exp() for steps in due.split(_BATCH)])
     return (chances > 0.5).float().mean().item()
 
 
 @torch.inference_mode()
 def firing_rate(heads: Heads, data: Data, rows: Tensor) -> float:
-    return (heads.switch(data["states"][rows].float()).sigmoid() >= THRESHOLD).float().mean().item()
+    """The share of `rows` of `states` at which the switch fires."""
+    logits = torch.cat([_switch_logits(heads, data, part) for part in rows.split(1024)])
+    return (logits.sigmoid() >= THRESHOLD).float().mean().item()
+
+
+def declines(data: Data) -> Tensor:
+    """Whether each of the decoder's steps is one to decline."""
+    return data["choices"][:, 0, CHOICES.index(DECLINE)]
 
 
 def decodability(data: Data, fit: Tensor, test: Tensor) -> list[float]:
-    """For each layer read, how often a linear probe of the last token names the outermost operation."""
-    rows, operation = data["due"][:, 0], data["choices"][:, 0].int().argmax(1)
+    """For each layer read, how often a linear probe of the last word names the outermost operation."""
+    rows, operation = data["window"][:, -1], data["choices"][:, 0].int().argmax(1)
     accuracies = []
-    for layer in range(LAYERS_READ):
-        states = data["states"][:, layer]
+    for states in data["states"]:
         probe = RidgeClassifier(100).fit(states[rows[fit]].float(), operation[fit])
         accuracies.append(round(float(probe.score(states[rows[test]].float(), operation[test])), 4))
     return accuracies

@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ...text.checking import parse
-from ...text.expression import Apply, Expression, apply
+from ...text.expression import Apply, Expression, apply, chained, shown
+from ...text.numbers import read_numbers
+from ...text.parser import formula
 from ...text.primitives import PRIMITIVES, written
 from . import asking, freehand, scenes, stories, wording
 from .wording import pick, varied
@@ -16,6 +17,17 @@ _SHARES = {"+": 6, "−": 8, "×": 6, "÷": 6, "^": 5, "log": 2, "tan": 1}
 _SHARES |= dict.fromkeys(("sin", "cos", "√", "exp", "ln"), 2)
 _WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _PRECEDENCE = {"+": 1, "−": 1, "×": 2, "÷": 2, "^": 3}
+_CALLS: dict[str, tuple[str, ...]] = dict.fromkeys(
+    ("min", "max", "mean", "avg", "average"), ("a, b", "list", "list")
+)
+_CALLS |= dict.fromkeys(("gcd", "lcm"), ("i, j", "i, j", "n, m", "i, j, l", "n, m, k, i"))
+_CALLS |= {"round": ("r", "r, n", "r, 2"), "abs": ("a", "-i", "i - j")}
+_CALLS |= dict.fromkeys(("floor", "ceil"), ("r", "r", "i / n")) | {"factorial": ("n", "m", "k")}
+"""The arguments that each function is called with, as slots of `_arguments`."""
+_NAMED_POWERS: dict[Expression, tuple[str, str]] = {
+    Fraction(2): (" squared", "²"),
+    Fraction(3): (" cubed", "³"),
+}
 _SPELLINGS = (
     *[("+", "-", "*", "/", "^"), ("+", "-", "*", "/", "**")] * 2,
     ("+", "-", "×", "÷", "^"),
@@ -59,11 +71,22 @@ def slots(rng: random.Random) -> dict[str, str]:
     return drawn | {"year": str(year), "later": str(year + rng.randint(1, 9)), "g": str(angle)}
 
 
+def filled(template: str, values: Mapping[str, str]) -> Expression:
+    """A formula whose names stand for `values`. a~b is the difference between a and b."""
+    spaced = re.sub(r"(\w+)~(\w+)", r"abs(\1-\2)", template).replace(",", ", ")
+    return formula(re.sub(r"\b[a-z]+\b", lambda name: values.get(name[0], name[0]), spaced))
+
+
+def computed(expression: Expression) -> Apply | None:
+    """`expression`, unless it is only a number."""
+    return expression if isinstance(expression, Apply) else None
+
+
 def sentence_case(text: str) -> str:
     return re.sub(r"(?:^|(?<=[.?] ))[a-z]", lambda letter: letter[0].upper(), text)
 
 
-def _styled(rng: random.Random, text: str, style: float) -> str:
+def styled(rng: random.Random, text: str, style: float) -> str:
     if style < 0.08 and text.isdigit() and int(text) < len(_WORDS):
         return _WORDS[int(text)]
     if style < 0.14 and "." not in text:
@@ -72,7 +95,7 @@ def _styled(rng: random.Random, text: str, style: float) -> str:
 
 
 def _operands(rng: random.Random, symbol: str) -> list[str]:
-    signed, digits = rng.random() < 0.5, rng.choice((1, 2, 4, 7, 8, 9, 12))
+    signed, digits = rng.random() < 0.5, rng.choice((1, 2, 2, 3, 4, 7, 8, 11))
     if symbol == "^":
         exponent = number(rng, 1, signed) if rng.random() < 0.8 else str(rng.randint(-40, 40))
         return [number(rng, min(digits, 4), signed), exponent]
@@ -95,27 +118,30 @@ def one_operation(
     operands, style = _operands(rng, symbol), rng.random()
     if len(operands) == 2 and rng.random() < 0.015:
         operands[1] = "0"
-    styled = dict(zip("ab", (_styled(rng, operand, style) for operand in operands), strict=False))
-    text = pick(rng, templates[symbol]).format(**styled)
-    return Problem(text, apply(symbol, *map(Fraction, operands)), asks, bare)
+    typed = dict(zip("ab", (styled(rng, operand, style) for operand in operands), strict=False))
+    text = pick(rng, templates[symbol]).format(**typed)
+    first, *rest = map(Fraction, operands)
+    if symbol == "^" and first < 0 and first not in [n.value for n in read_numbers(text)]:
+        return Problem(text, apply("neg", apply("^", -first, *rest)), asks, bare)  # As in -5^2.
+    return Problem(text, apply(symbol, first, *rest), asks, bare)
 
 
 def idiom(rng: random.Random) -> Problem:
-    text, formula = rng.choice(wording.IDIOMS).format(**slots(rng)).split(" :: ")
-    return Problem(text, parse(formula))
+    text, answer = varied(rng, rng.choice(wording.IDIOMS)).format(**slots(rng)).split(" :: ")
+    return Problem(text, computed(formula(answer)))
 
 
 def story(rng: random.Random, templates: Sequence[str], distractions: Sequence[str]) -> Problem:
     """With each of `distractions` put in somewhere before the question."""
-    filled = slots(rng)
-    if rng.random() < 0.7:  # As a rule, what is taken away or shared by is the smaller number.
-        filled["a"], filled["b"] = sorted((filled["a"], filled["b"]), key=Fraction, reverse=True)
-    text, formula = rng.choice(templates).format(**filled).split(" :: ")
+    drawn = slots(rng)
+    if rng.random() < 0.85:  # As a rule, what is taken away or shared by is the smaller number.
+        drawn["a"], drawn["b"] = sorted((drawn["a"], drawn["b"]), key=Fraction, reverse=True)
+    text, answer = rng.choice(templates).format(**drawn).split(" :: ")
     sentences = re.split(r"(?<=\.)(?<!Mr\.) ", text)
     for distraction in distractions:
         fresh = {name: value for name, value in slots(rng).items() if name in ("x", "n", "year")}
-        sentences.insert(rng.randrange(len(sentences)), distraction.format(**filled | fresh))
-    return Problem(sentence_case(" ".join(sentences)), parse(formula), asks=True)
+        sentences.insert(rng.randrange(len(sentences)), distraction.format(**drawn | fresh))
+    return Problem(sentence_case(" ".join(sentences)), computed(formula(answer)), asks=True)
 
 
 def action(rng: random.Random) -> Problem:
@@ -140,29 +166,47 @@ def _tree(rng: random.Random, steps: int, digits: int, signed: bool) -> Expressi
     if not steps:
         return Fraction(number(rng, digits, signed and rng.random() < 0.5))
     kind = rng.random()
-    if kind < 0.06:
+    if kind < 0.1:
+        symbol = rng.choice(("√", "√", "√", "ln", "sin", "cos", "abs", "round"))
+        return apply(symbol, _tree(rng, steps - 1, digits, symbol == "abs"))
+    if kind < 0.12 and steps == 1:
+        return apply(rng.choice(("min", "max")), *(_tree(rng, 0, digits, signed) for _ in "ab"))
+    if kind < 0.2:
         return apply(
-            rng.choice(("√", "√", "ln", "sin", "cos")), _tree(rng, steps - 1, digits, False)
+            "^",
+            _tree(rng, steps - 1, min(digits, 2), False),
+            Fraction(rng.choice((2, 2, 2, 3, 3, 4, 5))),
         )
-    if kind < 0.13:
-        return apply("^", _tree(rng, steps - 1, min(digits, 2), False), Fraction(rng.randint(2, 5)))
     left = rng.choice((steps - 1, rng.randrange(steps), rng.randrange(steps)))
     parts = (_tree(rng, count, digits, signed) for count in (left, steps - 1 - left))
     return apply(rng.choice("+−×÷"), *parts)
 
 
-def notation(rng: random.Random, expression: Expression) -> str:
-    """`expression` in one of the ways people write it, with the brackets that it needs."""
+def notation(rng: random.Random, expression: Expression, spare: bool = True) -> str:
+    """`expression` in one of the ways people write it, with the brackets that it needs, and perhaps `spare` ones."""
     spelled = dict(zip(_PRECEDENCE, rng.choice(_SPELLINGS), strict=True))
-    gap, spare_brackets = rng.choice(("", " ")), rng.choice((0, 0, 0, 0.7))
+    gap, spare_brackets = rng.choice(("", " ")), rng.choice((0, 0, 0, 0.7)) * spare
 
     def write(part: Expression, needs: float) -> str:
         if isinstance(part, Fraction):
             text = written(part)
             return f"({text})" if part < 0 and (needs > 3 or rng.random() < 0.5) else text
         if part.symbol not in _PRECEDENCE:
-            return PRIMITIVES[part.symbol].notation.format(*(write(a, 0) for a in part.arguments))
+            inner = ", ".join(write(argument, 0) for argument in part.arguments)
+            loose = (
+                ("sqrt {}", "√{}")
+                if part.symbol == "√" and isinstance(part.arguments[0], Fraction)
+                else ()
+            )
+            if PRIMITIVES[part.symbol].arity == 2:
+                return shown(part, inside_infix=needs > 0)
+            return rng.choice((PRIMITIVES[part.symbol].notation, *loose)).format(inner)
         level, (left, right) = _PRECEDENCE[part.symbol], part.arguments
+        if part.symbol == "^" and right in _NAMED_POWERS and needs <= 3 and rng.random() < 0.4:
+            return (
+                write(left, 4)
+                + _NAMED_POWERS[right][" " not in spelled["+"] and rng.random() < 0.7]
+            )
         sign = f"{gap}{spelled[part.symbol]}{gap}".replace("  ", " ")
         text = write(left, level + (part.symbol == "^")) + sign + write(right, level + 0.5)
         return f"({text})" if level < needs or (needs and rng.random() < spare_brackets) else text
@@ -174,6 +218,75 @@ def compound(rng: random.Random, steps: int) -> Problem:
     expression = _tree(rng, steps, rng.choice((1, 2, 2, 3, 4, 5)), signed=rng.random() < 0.2)
     assert isinstance(expression, Apply)
     return Problem(notation(rng, expression), expression, bare=True)
+
+
+def _chain(rng: random.Random) -> Problem:
+    """Some are longer than OccamNet's reach, so that it learns to decline them."""
+    signs = rng.choice(("+", "+", "×", "+−", "+−", "++−×", "+−×÷", "×÷", "−"))
+    count = rng.choice((3, 4, 4, 5, 5, 6, 6, 7, 7, 8, 8, 9, 10, 11, 13))
+    digits, signed = (
+        rng.choice((1, 1, 1, 2, 2, 3) if count > 5 else (1, 2, 3, 4)),
+        rng.random() < 0.1,
+    )
+    terms = [_tree(rng, 0, digits, signed) for _ in range(count)]
+    if rng.random() < 0.12:
+        first, step = rng.randint(1, 12), rng.choice((0, 1, 1, 2, 5))
+        terms = [Fraction(first + step * index) for index in range(count)]
+    expression = chained(terms[0], ((rng.choice(signs), term) for term in terms[1:]))
+    text, style = notation(rng, expression, spare=False), rng.random()
+    if style < 0.15 and " " in text and set(signs) <= set("+−"):
+        label = rng.choice((r"$\g<0>", rf"\g<0> {rng.choice(wording.UNITS)}"))
+        return Problem(re.sub(r"\d[\d.]*", label, text), computed(expression))
+    return Problem(text, computed(expression), bare=True)
+
+
+def _arguments(rng: random.Random, listed: bool) -> dict[str, str]:
+    """Values for the slots of `assets/templates/requests/`."""
+    digits, signed = rng.choice((1, 2, 2, 3, 3, 4, 6)), rng.random() < 0.15
+    drawn = {name: number(rng, digits, signed) for name in "abcd"}
+    drawn |= {name: str(rng.randint(2, rng.choice((6, 12, 12, 20)))) for name in "nmk"}
+    drawn |= {name: str(rng.randint(2, rng.choice((40, 400, 4000)))) for name in "ijl"}
+    whole = rng.randrange(10 ** rng.randint(1, 3))
+    drawn["r"] = f"{'-' * signed}{whole}.{rng.randrange(1, 10 ** rng.randint(1, 5))}"
+    items = [
+        number(rng, min(digits, 3), signed)
+        for _ in range(rng.choice((2, 3, 3, 4, 4, 5, 6, 7, 8)) * listed)
+    ]
+    return drawn | {"list": ", ".join(items)}
+
+
+def request(rng: random.Random, line: str) -> Problem:
+    """From a line of `assets/templates/requests/`."""
+    template, answer = line.rsplit(" :: ", 1)
+    values = _arguments(rng, "{list}" in template)
+    if "^" in answer:
+        values |= {name: values[name].lstrip("-") for name in "abcd"}
+    if answer == "abs(a)" and rng.random() < 0.7:
+        values["a"] = "-" + values["a"].lstrip("-")
+    styles = {
+        name: styled(rng, values[name], style) for style in [rng.random()] for name in "abcdnij"
+    }
+    bracketed = re.search(r"[(\[{]\{list", template)
+    last = rng.choice((", ", ", ") if bracketed else (" and ", " and ", ", and ", ", "))
+    styles["list"] = last.join(values["list"].rsplit(", ", 1))
+    text = template.format(**values | styles)
+    text = text.replace(", ", ",") if bracketed and rng.random() < 0.3 else text
+    for name, sign in (("sum", "+"), ("product", "*")):
+        answer = answer.replace(f"{name}(list)", values["list"].replace(", ", sign))
+    values |= {name: f"({values[name]})" for name in "abcd"}
+    expression = None if answer == "none" else computed(filled(answer, values))
+    asks = text[-1] in ".?!？。"
+    return Problem(text, expression, asks, stated=not asks)
+
+
+def _function_call(rng: random.Random) -> Problem:
+    name, values = rng.choice(list(_CALLS)), _arguments(rng, True)
+    arguments = re.sub("[a-z]+", lambda slot: values[slot[0]], rng.choice(_CALLS[name]))
+    spelled = rng.choice(
+        (name, name, name, name.upper(), name.title(), f"\\{name}", f"math.{name}")
+    )
+    text = f"{spelled}({arguments.replace(' ', rng.choice(('', ' ', ' ')))})"
+    return Problem(text, computed(formula(f"{name}({arguments})")), bare=True)
 
 
 def _tower(rng: random.Random) -> Problem:
@@ -197,13 +310,15 @@ def _out_of_domain(rng: random.Random) -> Problem:
 
 def symbolic_problem(rng: random.Random) -> Problem:
     makers = {
-        lambda: one_operation(rng, wording.NOTATION, bare=True): 28,
-        lambda: one_operation(rng, wording.PHRASES): 8,
-        lambda: compound(rng, rng.choice((2, 2, 2, 3, 3, 3, 3, 4, 5))): 40,
+        lambda: one_operation(rng, wording.NOTATION, bare=True): 20,
+        lambda: one_operation(rng, wording.PHRASES): 4,
+        lambda: compound(rng, rng.choice((2, 2, 2, 2, 3, 3, 3, 3, 3, 4, 4, 5, 6))): 38,
+        lambda: _chain(rng): 14,
+        lambda: _function_call(rng): 9,
         lambda: idiom(rng): 16,
-        lambda: _tower(rng): 3,
-        lambda: _out_of_domain(rng): 2,
-        lambda: Problem(rng.choice(wording.OUT_OF_REACH).format(**slots(rng)), None): 5,
+        lambda: _tower(rng): 2,
+        lambda: _out_of_domain(rng): 1.5,
+        lambda: Problem(pick(rng, wording.OUT_OF_REACH).format(**slots(rng)), None): 11,
     }
     return rng.choices(list(makers), list(makers.values()))[0]()
 

@@ -1,115 +1,185 @@
-"""`train occam`: cache hidden states shard by shard, fit the heads, and write them with a card."""
+"""`train occam`: cache hidden states shard by shard, fit and calibrate the heads, and write them."""
 
 import copy
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
+from safetensors.torch import load_file
 from torch import Tensor
 
-from ...models.store import LanguageModel
+from ...models.catalogue import model_spec, weight_stamps
+from ...models.store import LanguageModel, language_models
 from ...models.weights import save_weights
+from ...runtime.cache import cache_key
+from ...runtime.errors import InputError
 from ...runtime.records import write_record
 from ...runtime.work import Progress, Work
-from ..heads import BARE_DECODER, Heads, HeadsConfig, layer_numbers
+from ..heads import BARE_DECODER, HEADS_VERSION, Heads, HeadsConfig, layers_to_read, load_heads
 from ..insight import Insight
-from .fit import decodability, decoder_accuracy, firing_rate, fit_decoder, fit_switch, new_heads
-from .shards import Corpus, training_set
-
-_READERS = (
-    "Switch",
-    *(f"Decoder: {view}" for view in ("last token", "latest words", "whole passage")),
-    *(f"Decoder: a number's {view}" for view in ("first token", "next token", "sentence")),
+from ..request import heads_folder
+from .calibration import attempts, calibration_examples, sure_enough
+from .card import card
+from .fit import (
+    Data,
+    declines,
+    decodability,
+    decoder_accuracy,
+    firing_rate,
+    fit_decoder,
+    fit_switch,
+    new_heads,
+    standardise_in_place,
 )
+from .optimise import Schedule
+from .people import Asked
+from .shards import Corpus, shard_file, training_set
+from .transfer import transfer
+
+_UNITS = 128
+_FINE_TUNING_RATE = 5e-4
 
 
 @dataclass(frozen=True)
 class OccamRecipe:
     corpus: Corpus
     switch_steps: int = 3000
-    decoder_steps: int = 7000
+    decoder_steps: int = 8000
     bare_steps: int = 1000
     """For the decoder that sees bare expressions alone, which only the study uses."""
+    teacher: str = ""
+    """A model with the same tokenizer, whose decoder this one's starts from."""
+    calibration: tuple[Asked, ...] = ()
+    """People's problems to calibrate on, beside the built-in ones. They are not trained on."""
 
 
-def _split(rows: Tensor) -> tuple[Tensor, Tensor]:
+@dataclass(frozen=True)
+class Teacher:
+    heads: Heads
+    data: Data
+    """Its own features of the corpus, standardised."""
+
+
+def _split(count: int) -> tuple[Tensor, Tensor]:
     """Indices to fit, and runs of them to set aside. Only a run's ends can split an example."""
-    indices = torch.arange(len(rows))
-    aside = indices // 40 % 30 == 0
+    indices = torch.arange(count)
+    aside = indices // 20 % 40 == 0
     return indices[~aside], indices[aside]
 
 
 def _mixes(heads: Heads) -> dict[str, tuple[float, ...]]:
-    readers = (heads.switch[0], *heads.decoder.step_views, *heads.decoder.number_views)
     return {
-        name: tuple(reader.get_parameter("mix").softmax(0).tolist())
-        for name, reader in zip(_READERS, readers, strict=True)
+        f"{head}, {order} mix": tuple(mix.softmax(0).tolist())
+        for head, reader in (("Switch", "switch.0"), ("Decoder", "decoder.reader"))
+        for order, mix in zip(
+            ("first", "second"), heads.get_parameter(f"{reader}.mix"), strict=True
+        )
     }
 
 
 def fit_heads(
-    model: LanguageModel, recipe: OccamRecipe, data: Mapping[str, Tensor]
+    model: LanguageModel,
+    recipe: OccamRecipe,
+    data: Mapping[str, Tensor],
+    checkpoints: Path | None = None,
+    teacher: Teacher | None = None,
 ) -> Work[tuple[Heads, Heads, Insight]]:
-    """The heads, and a copy whose decoder has seen bare expressions alone."""
-    config = HeadsConfig(model.spec.name, model.spec.revision, data["states"].shape[2])
+    """The heads, not yet calibrated, and a copy whose decoder has seen bare expressions alone."""
+    spec, layers = model.spec, layers_to_read(model.network.config.num_hidden_layers)
+    config = HeadsConfig(
+        spec.name, spec.revision, data["states"].shape[2], _UNITS, HEADS_VERSION, layers
+    )
     heads = new_heads(config, data["states"])
     on_bare = copy.deepcopy(heads)
-    (due, unseen), (off, unseen_off) = _split(data["due"]), _split(data["off"])
-    yield from fit_switch(heads, data, due, off, recipe.switch_steps)
-    yield from fit_decoder(heads, data, due, recipe.decoder_steps)
-    yield from fit_decoder(on_bare, data, due[data["bare"][due]], recipe.bare_steps)
+    if teacher:
+        yield Progress("Starting from the teacher's decoder")
+        transfer(teacher.heads, teacher.data, heads, data)
+
+    def kept(name: str) -> Path | None:
+        return checkpoints and checkpoints / f"{name}.safetensors"
+
+    on, off, tempting = (
+        [data[k][part] for part in _split(len(data[k]))] for k in ("on", "off", "tempting")
+    )
+    due, unseen = _split(len(data["tags"]))
+    negatives = torch.cat([off[0], tempting[0].repeat(2)])
+    rate = _FINE_TUNING_RATE if teacher else Schedule.learning_rate
+    yield from fit_switch(heads, data, on[0], negatives, recipe.switch_steps, kept("switch"))
+    yield from fit_decoder(heads, data, due, recipe.decoder_steps, kept("decoder"), rate)
+    yield from fit_decoder(on_bare, data, due[data["bare"][due]], recipe.bare_steps, kept("bare"))
     yield Progress("Probing each layer")
-    worded = unseen[~data["bare"][unseen]] if not data["bare"][unseen].all() else unseen
+    computable = ~declines(data)
+    worded = unseen[(computable & ~data["bare"])[unseen]]
+    worded = worded if len(worded) else unseen
     scores = {
-        "The switch fires where a value is due": firing_rate(heads, data, data["due"][unseen, 0]),
-        "The switch fires at other likely places": firing_rate(
-            heads, data, data["off"][unseen_off]
-        ),
-        "The decoder is right": decoder_accuracy(heads, data, unseen),
+        "The switch fires where a value is due": firing_rate(heads, data, on[1]),
+        "The switch fires before other numbers": firing_rate(heads, data, tempting[1]),
+        "The decoder is right, or rightly declines": decoder_accuracy(heads, data, unseen),
         "The decoder is right on words and stories": decoder_accuracy(heads, data, worded),
         "So is a decoder trained on bare expressions alone": decoder_accuracy(
             on_bare, data, worded
         ),
     }
-    layers = layer_numbers(model.network.config.num_hidden_layers + 1)
-    probed = decodability(data, due[-6000:], unseen)
-    return heads, on_bare, Insight(tuple(layers), _mixes(heads), tuple(probed), scores, len(unseen))
+    probed = decodability(data, due[:: len(due) // 4000 + 1], unseen)
+    return heads, on_bare, Insight(layers, _mixes(heads), tuple(probed), scores, len(unseen))
 
 
-def _card(model: LanguageModel, recipe: OccamRecipe, insight: Insight) -> str:
-    corpus = recipe.corpus
-    rows = "\n".join(f"| {name} | {score:.1%} |" for name, score in insight.scores.items())
-    return f"""# OccamLLM heads for {model.spec.label}
+def _calibrate(
+    model: LanguageModel, recipe: OccamRecipe, heads: Heads, folder: Path
+) -> dict[str, float]:
+    """Set how sure `heads` must be, and give their scores on the calibration text."""
+    examples = calibration_examples(recipe.calibration, most=8 * recipe.corpus.shards)
+    data = load_file(shard_file(model, examples, folder))
+    standardise_in_place(heads, data["states"])
+    tried = attempts(heads, examples, data)
+    heads.config = replace(heads.config, sure_enough=sure_enough(tried))
+    written = [a.right for a in tried if a.probability >= heads.config.sure_enough]
+    label = f"Of {len(tried)} calibration stories, OccamNet"
+    return {
+        f"{label} writes the right value for": sum(written) / len(tried),
+        f"{label} writes a wrong value for": written.count(False) / len(tried),
+    }
 
-A switch, and a decoder for a three-layer OccamNet on the last ten numbers. They read layers
-{", ".join(map(str, insight.layers))} of `{model.spec.name}` at revision `{model.spec.revision}`.
 
-**Data.** {corpus.shards * corpus.shard_examples:,} synthetic examples, raw and in chat form, from the model-written templates in
-`backend/occam/training/`, and {corpus.own_shards * corpus.own_examples} of the model's own replies, labelled by a parser of equations.
-No benchmark is used in training, and neither is the wording in `backend/occam/study/`.
+def _teacher(student: LanguageModel, recipe: OccamRecipe, checkpoints: Path) -> Work[Teacher]:
+    def read(model: LanguageModel) -> Work[Teacher]:
+        heads = load_heads(model.spec)
+        if (
+            heads.config.version != HEADS_VERSION
+            or model.tokenizer.vocab != student.tokenizer.vocab
+        ):
+            raise InputError(
+                f"{model.spec.label} cannot teach {student.spec.label}. A teacher needs the same "
+                f"tokenizer, and heads in version {HEADS_VERSION}."
+            )
+        data = yield from training_set(
+            model, recipe.corpus, checkpoints / model.spec.label, own=False
+        )
+        standardise_in_place(heads, data["states"])
+        return Teacher(heads, data)
 
-**Recipe.** Each layer is standardised. AdamW: {recipe.switch_steps:,} steps for the switch and {recipe.decoder_steps:,} for the decoder, seed {corpus.seed}.
-`{BARE_DECODER}` had {recipe.bare_steps:,} steps, on the examples that are in symbols alone.
-
-**Scores** on examples set aside from training, with {insight.positions:,} due values. These share their templates with
-the training set; `cutaway study occam` measures unseen wording, end to end.
-
-| Measure | Share of positions |
-|---|---|
-{rows}
-
-**Rebuild.** `cutaway train occam --model {model.spec.name} --shards {corpus.shards}`
-"""
+    return language_models.run(recipe.teacher, read)
 
 
 def train_occam(
     model: LanguageModel, recipe: OccamRecipe, out: Path, checkpoints: Path
 ) -> Work[Path]:
-    data = yield from training_set(model, recipe.corpus, checkpoints / model.spec.label)
-    heads, on_bare, insight = yield from fit_heads(model, recipe, data)
+    folder = checkpoints / model.spec.label
+    teacher = (yield from _teacher(model, recipe, checkpoints)) if recipe.teacher else None
+    data = yield from training_set(model, recipe.corpus, folder)
+    taught = recipe.teacher and weight_stamps(heads_folder(model_spec(recipe.teacher)))
+    sizes = {name: tuple(tensor.shape) for name, tensor in data.items()}
+    fitting = (
+        folder / f"fit-{cache_key(model.identity, recipe, taught, sorted(sizes.items()))[:16]}"
+    )
+    heads, on_bare, insight = yield from fit_heads(model, recipe, data, fitting, teacher)
+    yield Progress("Calibrating")
+    insight = replace(insight, scores=insight.scores | _calibrate(model, recipe, heads, folder))
     heads.save(out)
     save_weights(on_bare.decoder, out / BARE_DECODER)
     write_record(insight, out / "insight.json")
-    (out / "README.md").write_text(_card(model, recipe, insight), encoding="utf-8")
+    (out / "README.md").write_text(
+        card(model, recipe, heads.config, insight, len(data["tags"])), encoding="utf-8"
+    )
     return out

@@ -1,10 +1,11 @@
 """The training set as files of hidden states, so that an interrupted run loses one at most."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import torch
 from safetensors.torch import load_file, save_file
@@ -13,91 +14,131 @@ from torch import Tensor
 from ...models.store import LanguageModel
 from ...models.weights import written_whole
 from ...runtime.cache import cache_key
-from ...runtime.work import Progress, Work, finish
-from ..generation import generate_batch
-from ..reply import Reply
-from ..request import OccamRequest
-from . import wording
-from .examples import Example, own_example, question, random_example, worked_example
-from .features import features
-from .problems import freehand_problem, hard_story, story_problem, symbolic_problem, worded_problem
+from ...runtime.work import Progress, Work
+from ..heads import layers_to_read
+from .endings import story_examples
+from .examples import Example, next_turn_example, random_example, worked_example
+from .features import ROW_INDICES, features
+from .own_replies import own_examples
+from .people import Asked
+from .problems import freehand_problem, request, story_problem, symbolic_problem, worded_problem
+from .solutions import Solved, solution_example
+from .templates import rows
 
-_DATA_VERSION = 2
-"""Raise this when the examples change, so that old shards are not reused."""
-_ROW_INDICES = ("off", "due", "anchors")
-_KINDS = (symbolic_problem, story_problem, worded_problem, symbolic_problem, story_problem) * 6
-"""Of the first shards. All later ones are freehand."""
+T = TypeVar("T")
+
+_LABELS_VERSION = 3
+"""Raise this when `features` labels the same examples differently, so that old shards are not reused."""
+_LONGEST_PROBLEM = 480
+"""In characters, with its solution. A longer one costs more to read, and teaches no more."""
 
 
 @dataclass(frozen=True)
 class Corpus:
-    shards: int = 37
-    """Of synthetic examples, of the kinds in `_KINDS`."""
+    shards: int = 120
+    """Of text written beforehand. They take the kinds of `_ROUND` in turn."""
     shard_examples: int = 500
-    own_examples: int = 48
+    own_examples: int = 56
     seed: int = 0
+    problems: tuple[Solved | Asked, ...] = ()
+    """Written by people."""
 
     @property
     def own_shards(self) -> int:
         """Of the model's own replies: worked solutions, and between them small talk and sums."""
-        return min(max(self.shards // 5, 2), 6)
+        return min(max(self.shards // 10, 3), 12)
 
 
-def _synthetic(index: int, count: int, rng: random.Random) -> list[Example]:
-    draw = _KINDS[index] if index < len(_KINDS) else freehand_problem
-    worked = [worked_example(rng) for _ in range(count // 16 * (draw is worded_problem))]
-    return [random_example(rng, draw) for _ in range(count)] + worked
+def _dealt(pool: Sequence[T], index: int, count: int) -> list[T]:
+    """The `count` items for shard `index` of their kind. All are dealt before any comes again."""
+    order = random.Random(0).sample(pool, len(pool))
+    return (
+        [order[at % len(order)] for at in range(index * count, (index + 1) * count)] if pool else []
+    )
 
 
-def _own(model: LanguageModel, index: int, count: int, rng: random.Random) -> list[Example]:
-    def prompt() -> str:
-        if index % 2 == 0:
-            return hard_story(rng).text
-        if index % 4 == 3:
-            return question(rng, symbolic_problem(rng))
-        return rng.choice(wording.SMALL_TALK).format(topic=rng.choice(wording.TOPICS))
-
-    chat = bool(model.tokenizer.chat_template) and index % 6 != 5
-    length = 64 if index % 2 else 144
-    requests = [OccamRequest(prompt(), model.spec.name, chat, True, length) for _ in range(count)]
-    replies = finish(generate_batch(model, [Reply(model, None, request) for request in requests]))
-    return [own_example(reply.request.prompt, reply.reply, chat) for reply in replies]
+def _symbols(corpus: Corpus, index: int, rng: random.Random) -> list[Example]:
+    return [random_example(rng, symbolic_problem) for _ in range(corpus.shard_examples)]
 
 
-def _sources(
-    model: LanguageModel, corpus: Corpus
-) -> Iterator[tuple[str, Callable[[random.Random], list[Example]]]]:
-    for index in range(corpus.own_shards):
-        yield f"own {index} {corpus.own_examples}", partial(_own, model, index, corpus.own_examples)
-    for index in range(corpus.shards):
-        count = corpus.shard_examples
-        yield f"synthetic {index} {count}", partial(_synthetic, index, count)
+def _requests(corpus: Corpus, index: int, rng: random.Random) -> list[Example]:
+    lines = _dealt(rows("requests/*.txt"), index, corpus.shard_examples)
+    return [random_example(rng, partial(request, line=line)) for line in lines]
+
+
+def _stories(corpus: Corpus, index: int, rng: random.Random) -> list[Example]:
+    asked = [problem.story for problem in corpus.problems if isinstance(problem, Asked)]
+    lines = _dealt(rows("stories/*.txt"), index, corpus.shard_examples // 4)
+    lines += _dealt(asked, index, corpus.shard_examples // 12)
+    return [example for line in lines for example in story_examples(rng, line)]
+
+
+def _solutions(corpus: Corpus, index: int, rng: random.Random) -> list[Example]:
+    solved = [problem for problem in corpus.problems if isinstance(problem, Solved)]
+    short = [p for p in solved if len(p.question + p.solution) <= _LONGEST_PROBLEM]
+    return [solution_example(rng, p) for p in _dealt(short, index, corpus.shard_examples // 5)]
+
+
+def _patterns(corpus: Corpus, index: int, rng: random.Random) -> list[Example]:
+    shares = {worded_problem: 0.4, freehand_problem: 0.25, story_problem: 0.08}
+    count = corpus.shard_examples
+    found = [
+        random_example(rng, d) for d, share in shares.items() for _ in range(int(share * count))
+    ]
+    found += [next_turn_example(rng) for _ in range(count // 16)]
+    return found + [worked_example(rng) for _ in range(count // 200)]
+
+
+_ROUND: tuple[Callable[[Corpus, int, random.Random], list[Example]], ...] = (
+    *(_symbols, _stories, _requests, _solutions, _stories, _symbols, _patterns, _stories),
+    *(_symbols, _requests, _stories, _solutions),
+)
+
+
+def written_examples(corpus: Corpus) -> Iterator[list[Example]]:
+    """Shard by shard. A smaller corpus is the start of a larger one."""
+    kinds = [_ROUND[number % len(_ROUND)] for number in range(corpus.shards)]
+    for number, kind in enumerate(kinds):
+        yield kind(corpus, kinds[:number].count(kind), random.Random(f"{corpus.seed} {number}"))
+
+
+def shard_file(model: LanguageModel, examples: Sequence[Example], folder: Path) -> Path:
+    """Where the features of `examples` are, computed now unless an earlier run left them."""
+    usable = [e for e in examples if e.user_turn is None or model.tokenizer.chat_template]
+    layers = layers_to_read(model.network.config.num_hidden_layers)
+    key = cache_key(model.identity, _LABELS_VERSION, layers, usable)
+    path = folder / f"{key[:16]}.safetensors"
+    if not path.exists():
+        with written_whole(path) as unfinished:
+            save_file(features(model, usable, random.Random(0)), unfinished)
+    return path
 
 
 def joined(shards: list[dict[str, Tensor]]) -> dict[str, Tensor]:
-    rows = 0
-    for shard in shards:
-        for name in set(_ROW_INDICES) & set(shard):
-            shard[name] = torch.where(shard[name] < 0, -1, shard[name] + rows)
-        rows += len(shard["states"])
-    names = {name for shard in shards for name in shard}
-    return {
-        name: torch.cat([shard.pop(name) for shard in shards if name in shard]) for name in names
+    """Shards as one. It empties them as it goes."""
+    sizes = [shard["states"].shape[1] for shard in shards]
+    layers, _, width = shards[0]["states"].shape
+    states, start = torch.empty(layers, sum(sizes), width, dtype=torch.bfloat16), 0
+    for shard, size in zip(shards, sizes, strict=True):
+        states[:, start : start + size] = shard.pop("states")
+        shard |= {name: shard[name] + start for name in ROW_INDICES}
+        start += size
+    return {name: torch.cat([shard[name] for shard in shards]) for name in shards[0]} | {
+        "states": states
     }
 
 
-def training_set(model: LanguageModel, corpus: Corpus, folder: Path) -> Work[dict[str, Tensor]]:
-    sources, paths = list(_sources(model, corpus)), []
-    for index, (name, examples) in enumerate(sources):
-        yield Progress("Reading hidden states", index / len(sources))
-        key = cache_key(model.identity, _DATA_VERSION, corpus.seed, name)
-        path = folder / f"{key[:16]}.safetensors"
-        if not path.exists():
-            rng = random.Random(f"{corpus.seed} {name}")
-            usable = [
-                e for e in examples(rng) if e.user_turn is None or model.tokenizer.chat_template
-            ]
-            with written_whole(path) as unfinished:
-                save_file(features(model, usable, rng), unfinished)
-        paths.append(path)
+def training_set(
+    model: LanguageModel, corpus: Corpus, folder: Path, own: bool = True
+) -> Work[dict[str, Tensor]]:
+    """The features of the written text, and after them those of the model's `own` replies."""
+    paths: list[Path] = []
+    for examples in written_examples(corpus):
+        yield Progress("Reading hidden states", len(paths) / corpus.shards)
+        paths.append(shard_file(model, examples, folder))
+    for index in range(corpus.own_shards if own else 0):
+        yield Progress("Writing the model's own replies", index / corpus.own_shards)
+        questions = [p.question for p in corpus.problems if isinstance(p, Solved)]
+        examples = own_examples(model, index, corpus.own_examples, corpus.seed, questions, folder)
+        paths.append(shard_file(model, examples, folder))
     return joined([load_file(path) for path in paths])

@@ -1,0 +1,36 @@
+"""Starting a model's decoder from a smaller model's, which has seen far more text.
+
+Reading text costs a large model too much for its decoder to learn the grammar alone. Two models
+with one tokenizer give states for the same tokens, though, so a regression can map the large
+model's states onto what the small one's decoder reads. Every token is a sample for it.
+"""
+
+import torch
+
+from ..decoder import Reader
+from ..heads import Heads
+from .fit import Data, states_at
+
+_RIDGE = 0.02
+"""As a share of a channel's mean variance."""
+
+
+@torch.no_grad()
+def transfer(teacher: Heads, taught: Data, student: Heads, data: Data) -> None:
+    """Give `student` the teacher's decoder. The rows of `taught` are the first rows of `data`."""
+    own, theirs = (heads.get_submodule("decoder.reader") for heads in (student, teacher))
+    assert isinstance(own, Reader)
+    shared = {k: v for k, v in teacher.decoder.state_dict().items() if not k.startswith("reader.")}
+    student.decoder.load_state_dict(shared, strict=False)
+    if own.mix.shape == theirs.get_parameter("mix").shape:
+        own.mix.copy_(theirs.get_parameter("mix"))
+    channels = own.project.in_features + 1
+    gram, moments = torch.zeros(channels, channels), torch.zeros(channels, own.project.out_features)
+    for rows in torch.arange(taught["states"].shape[1]).split(4096):
+        mixed = torch.nn.functional.pad(own.mixed(states_at(data, rows)), (0, 1), value=1)
+        gram.addmm_(mixed.T, mixed)
+        moments.addmm_(mixed.T, theirs(states_at(taught, rows[None]))[0])
+    gram.diagonal().add_(_RIDGE * gram.diagonal().mean())
+    weights = torch.linalg.solve(gram, moments).T
+    own.project.weight.copy_(weights[:, :-1])
+    own.project.bias.copy_(weights[:, -1])

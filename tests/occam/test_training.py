@@ -1,0 +1,70 @@
+import json
+import random
+
+import pytest
+import torch
+
+from backend.cli.main import main
+from backend.models.store import language_models
+from backend.occam import OccamRequest, generate
+from backend.occam.training.calibration import Attempt, sure_enough
+from backend.occam.training.packing import packed_states
+from backend.occam.training.run import OccamRecipe, train_occam
+from backend.occam.training.shards import Corpus
+from backend.occam.training.solutions import Solved, redrawn
+from backend.runtime.work import at_once, finish
+from backend.text.checking import checks
+
+
+def test_training_resumes_in_caching_and_in_fitting_to_the_same_heads(tiny, tmp_path):
+    folder, recipe = tiny(), OccamRecipe(Corpus(3, 24, 1), 4, 8, 4)
+
+    def training(name):
+        out, checkpoints = tmp_path / name, tmp_path / f"{name}-checkpoints"
+        return language_models.run(folder, lambda m: train_occam(m, recipe, out, checkpoints))
+
+    for stage in ("Reading hidden states", "Fitting the decoder"):
+        interrupted = training("resumed")
+        next(p for p in interrupted if p.text == stage and p.fraction >= 0.5)
+        interrupted.close()
+    seen = []
+    resumed, whole = finish(training("resumed"), seen.append), finish(training("whole"))
+    assert next(p.fraction for p in seen if p.text == "Fitting the decoder") == 0.75
+    assert (resumed / "heads.safetensors").read_bytes() == (
+        whole / "heads.safetensors"
+    ).read_bytes()
+    request = OccamRequest("2 + 3 =", folder, max_tokens=1, overrides=("0:1",), heads=whole)
+    assert finish(generate(request)).steps[0].call
+
+
+def test_packed_texts_get_the_states_that_they_get_alone(tiny):
+    network = finish(language_models.run(tiny(), at_once)).network
+    texts = [[0, 5, 6, 7], [0, 5, 9], [0, 8, 6, 7, 7]]
+    for index, states in packed_states(network, texts, (0, 1)):
+        alone = network(torch.tensor([texts[index]]), output_hidden_states=True).hidden_states
+        torch.testing.assert_close(states.float(), torch.cat(alone[:2]), rtol=0.01, atol=0.01)
+
+
+def test_a_solution_with_redrawn_numbers_is_still_right():
+    problem = Solved(
+        "Al has 48 figs and buys 35.", "48+35 = <<48+35=83>>83. 83*2 = <<83*2=166>>166"
+    )
+    new = redrawn(random.Random(0), problem)
+    shown = "".join(part.rpartition(">>")[2] for part in new.solution.split("<<"))
+    assert new.question != problem.question
+    assert [check.verdict for check in checks(shown)] == ["right", "right"]
+
+
+def test_an_overconfident_decoder_must_be_surer_than_a_calibrated_one():
+    rng = random.Random(0)
+    stated = [rng.uniform(0.05, 0.99) for _ in range(4000)]
+    honest, boastful = ([Attempt(p, rng.random() < p**power) for p in stated] for power in (1, 3))
+    assert sure_enough(honest) == pytest.approx(2 / 3, abs=0.04)
+    assert sure_enough(boastful) == pytest.approx((2 / 3) ** (1 / 3), abs=0.04)
+
+
+def test_text_cannot_be_both_trained_and_calibrated_on(tmp_path, capsys):
+    path = tmp_path / "people.jsonl"
+    path.write_text(json.dumps({"question": "What do 2 and 3 make?", "equation": "2 + 3"}))
+    assert main(["train", "occam", str(path), "--calibrate", str(path)]) == 2
+    assert "Keep the two apart" in capsys.readouterr().err
