@@ -5,7 +5,7 @@ import streamlit as st
 from backend.occam.examples import EXAMPLE
 from pages.parts.explorer import explorer
 from pages.parts.frame import explained_errors
-from pages.parts.occam import evidence, replies, step_view
+from pages.parts.occam import evidence, follow_up, replies, step_view
 from pages.parts.occam.selection import OccamSelection
 
 PURPOSE = "A learned switch hands the arithmetic to OccamNet, token by token."
@@ -15,6 +15,8 @@ with explorer("occam", PURPOSE, EXAMPLE, OccamSelection()) as view:
     with_switch, without = st.columns(2)
     with with_switch:
         generation = replies.occam_reply(view, request)
+    follow_up.notices(view, generation)
+    follow_up.conversation(view, generation)
     with view.open_tab(), explained_errors():
         if view["tab"] == "Study":
             evidence.study(request.model)

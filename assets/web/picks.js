@@ -21,6 +21,16 @@ function nearest(choices, from, [dx, dy]) {
   return least === Infinity ? from : choices[costs.indexOf(least)];
 }
 
+// Scrolls a box, and not the page, until what is chosen in it can be seen.
+function reveal(box) {
+  const shown = box.querySelector('[aria-pressed="true"]') ?? box.querySelector("[data-anchor]");
+  if (!shown) return;
+  const [inner, outer] = [shown.getBoundingClientRect(), box.getBoundingClientRect()];
+  if (inner.top < outer.top || inner.bottom > outer.bottom) {
+    box.scrollTop += inner.bottom - outer.top - outer.height / 2;
+  }
+}
+
 export default function ({ data, parentElement, setStateValue }) {
   const root = parentElement.querySelector(".picture");
   const choices = () => [...root.querySelectorAll("[data-pick]")];
@@ -31,7 +41,13 @@ export default function ({ data, parentElement, setStateValue }) {
 
   if (root.markup !== data) {
     const hadFocus = root.contains(document.activeElement);
+    const scrolled = root.firstElementChild?.scrollTop ?? 0;
     root.innerHTML = root.markup = data;
+    const box = root.firstElementChild;
+    if (box?.scrollHeight > box?.clientHeight) {
+      box.scrollTop = scrolled;
+      reveal(box);
+    }
     const current = choices().find((choice) => choice.dataset.pick === root.current) ?? choices()[0];
     makeCurrent(current);
     if (hadFocus) current?.focus({ preventScroll: true });

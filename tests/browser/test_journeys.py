@@ -27,14 +27,15 @@ def test_occam_streams_a_reply_and_draws_the_network_at_a_clicked_token(page, ad
     streaming = page.locator(".reply .computed:not([data-pick])")
     expect(streaming.first).to_have_text("59946471")
     expect(page.get_by_text("A live run")).to_be_visible()
-    expect(page.locator(".st-key-reply .given")).to_contain_text("<b>Sum</b>: $5 + $3")
+    expect(page.locator(".st-key-reply .given").first).to_contain_text("<b>Sum</b>: $5 + $3")
     computed, own = (page.locator(f".st-key-reply .{kind}").first for kind in ("computed", "token"))
     colours = [
         token.evaluate("e => getComputedStyle(e).backgroundColor") for token in (computed, own)
     ]
     assert colours[0] != colours[1]
     own.click()
-    expect(page.get_by_text("the model wrote its own token")).to_be_visible()
+    expect(page.get_by_text("OccamNet did not run, and the model wrote")).to_be_visible()
+    expect(page.locator(".st-key-network").first).to_contain_text("did not run")
     computed.click()
     expect(page.get_by_text("OccamNet wrote")).to_contain_text("59946471")
     expect(page.locator(".st-key-network").first).to_contain_text(

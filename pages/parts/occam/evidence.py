@@ -24,7 +24,7 @@ def heads(model: str) -> None:
     rows = [{"Measure": name, "Share": f"{share:.1%}"} for name, share in insight.scores.items()]
     table("How good are the heads on examples set aside from training?", rows, "head-scores")
     st.caption(
-        f"Stored from training, on {insight.positions:,} due values that share its templates."
+        f"Stored from training, on {insight.positions:,} calculations that share its templates."
     )
 
 
@@ -40,6 +40,10 @@ def study(model: str) -> None:
         "figures, for a model of 8 billion parameters, come from a summary of it and count a reply right if "
         "any number in it matches."
     )
+    if study_figures.with_abstentions(scores):
+        chart(
+            study_figures.abstention(scores), "abstention", study_figures.abstention_reading(scores)
+        )
     for group in study_figures.GROUPS:
         if study_figures.in_group(scores, group):
             chart(
@@ -48,8 +52,8 @@ def study(model: str) -> None:
                 study_figures.accuracy_reading(scores, group),
             )
     st.caption(
-        "The blind sets were written apart from the training text, and are the better guide to what "
-        "an audience will get. The other held-out sets share its author."
+        "People wrote the one-step stories and the benchmarks, which are the best guide to what an "
+        "audience will get. The other sets are model-written, apart from the training text."
     )
     if study_figures.in_group(scores, "arithmetic"):
         chart(
@@ -62,6 +66,4 @@ def study(model: str) -> None:
         study_figures.table(scores),
         "errors",
     )
-    st.caption(
-        "A wrong answer is an error of arithmetic if the independent check finds a wrong equation in its reply."
-    )
+    st.caption("The independent check finds the equations in each reply, and says which hold.")

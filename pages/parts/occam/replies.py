@@ -7,13 +7,16 @@ from backend.models.waits import expected_seconds
 from backend.occam import Generation, OccamRequest, generate
 from backend.occam.examples import STORED
 from backend.occam.network import LAYERS
+from backend.occam.readings import model_costs
 from backend.occam.request import LONGEST_REPLY, models_with_heads
 from backend.occam.text import reply_html, step_rows
 
+from ..frame import literal
 from ..picture import picture
 from ..running import run
 from ..view import View
 from . import step_view
+from .follow_up import AFRESH
 
 _CHAT_TOKENS = 96
 """An assistant talks for a while before it computes."""
@@ -21,29 +24,36 @@ _CHAT_TOKENS = 96
 
 def prompt_form(view: View[OccamRequest]) -> OccamRequest:
     offered = models_with_heads()
-    prompt, chat, options = st.columns([7.4, 1, 1.3], vertical_alignment="center")
-    prompt.text_input(
-        "Prompt (press Enter to run)",
-        placeholder="Type a sum or a question, and press Enter",
-        icon=":material/edit:",
-        label_visibility="collapsed",
-        **view.bound("prompt", overrides=(), step=-1),
-    )
-    hint = "Ask the model as an assistant, instead of having it continue your text."
-    room = max(view["max_tokens"], _CHAT_TOKENS)
-    chat.toggle("Chat", help=hint, **view.bound("chat", overrides=(), step=-1, max_tokens=room))
-    with options.popover("Options", icon=":material/tune:", key="options", width="stretch"):
-        view.model_picker(offered, overrides=(), step=-1)
-        st.slider("Longest reply, in tokens", 1, LONGEST_REPLY, **view.bound("max_tokens"))
-        st.slider("The switch's threshold", 0.0, 1.0, **view.bound("threshold", overrides=()))
-        st.radio(
-            "OccamNet's layers",
-            range(1, LAYERS + 1),
-            horizontal=True,
-            **view.bound("layers", overrides=()),
+    if view["heads"]:
+        st.warning("This link names a folder of heads. The page uses only the shipped ones.")
+        view.select(heads="")
+    with st.container(horizontal=True, vertical_alignment="center", key="prompt-row"):
+        st.text_input(
+            "Prompt (press Enter to run)",
+            placeholder="Type a sum or a question, and press Enter",
+            icon=":material/edit:",
+            label_visibility="collapsed",
+            **view.bound("prompt", **AFRESH),
         )
-        st.toggle("Hold the switch off", **view.bound("plain"))
+        if view["messages"]:
+            st.button("New chat", on_click=lambda: view.change(messages=(), **AFRESH))
+        hint = "Ask the model as an assistant, instead of having it continue your text."
+        room = max(view["max_tokens"], _CHAT_TOKENS)
+        switched = view.bound("chat", overrides=(), step=-1, max_tokens=room, messages=())
+        st.toggle("Chat", help=hint, **switched)
+        with st.popover("Options", icon=":material/tune:", key="options"):
+            _options(view, offered)
     return view.request(offered)
+
+
+def _options(view: View[OccamRequest], offered: list[str]) -> None:
+    view.model_picker(offered, overrides=(), step=-1)
+    st.caption("  \n".join(map(literal, model_costs())))
+    st.text_input("The right answer, to mark the replies against", **view.bound("target"))
+    st.slider("Longest reply, in tokens", 1, LONGEST_REPLY, **view.bound("max_tokens"))
+    st.slider("The switch's threshold", 0.0, 1.0, **view.bound("threshold"))
+    st.radio("OccamNet's layers", range(1, LAYERS + 1), horizontal=True, **view.bound("layers"))
+    st.toggle("Hold the switch off", **view.bound("plain"))
 
 
 def _streamed(slot: str, request: OccamRequest, label: str) -> Generation:
@@ -53,7 +63,8 @@ def _streamed(slot: str, request: OccamRequest, label: str) -> Generation:
     def draw(so_far: Generation) -> None:
         st.html(reply_html(so_far, label, finished=False))
 
-    seconds = expected_seconds(request.model, len(request.prompt) / 3, request.max_tokens)
+    characters = len(request.prompt) + sum(len(message.content) for message in request.messages)
+    seconds = expected_seconds(request.model, characters / 3, request.max_tokens)
     return run(slot, request.model, request, generate(request), draw, seconds)
 
 
@@ -72,7 +83,7 @@ def occam_reply(view: View[OccamRequest], request: OccamRequest) -> Generation:
 
 
 def plain_reply(request: OccamRequest) -> None:
-    label = "The plain model. ✓ and ✗ come from an independent check."
+    label = "The plain model. ✓ says that an equation holds, not that it answers the question."
     generation = _streamed("plain", request.without_switch(), label)
     picture(
         reply_html(generation, label), "plain", "The plain model's reply", step_rows(generation)

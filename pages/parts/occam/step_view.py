@@ -5,7 +5,7 @@ import time
 import streamlit as st
 
 from backend.models.catalogue import model_spec
-from backend.occam import Generation, OccamRequest, figures, text
+from backend.occam import Generation, OccamRequest, figures, readings, text
 from backend.occam.examples import EXAMPLE
 from backend.occam.network import Call
 from backend.occam.request import BLOCK
@@ -75,11 +75,23 @@ def _controls(view: View[OccamRequest], generation: Generation, calls: list[Call
         st.button(
             "Next", key="step-on", on_click=select, args=(view, index + 1), disabled=index == last
         )
+        fired = [at for at, step in enumerate(generation.steps) if step.call]
+        st.button(
+            f"Next call ({len(fired)})",
+            key="next-call",
+            shortcut="N",
+            on_click=select,
+            args=(view, next((at for at in fired if at > index), generation.first_call)),
+            disabled=not fired,
+        )
         with st.popover(
             f"What if ({len(request.overrides)})" if request.overrides else "What if", key="what-if"
         ):
             _what_if(view, request, index, calls)
-        st.markdown(literal(text.step_reading(generation.steps[index])), width="stretch")
+        reading = readings.step_reading(
+            generation.steps[index], request.forced.get(index), request.threshold
+        )
+        st.markdown(literal(reading), width="stretch")
 
 
 def show(view: View[OccamRequest], generation: Generation) -> None:
@@ -93,14 +105,19 @@ def show(view: View[OccamRequest], generation: Generation) -> None:
     calls = step.calls(request.layers)
     _controls(view, generation, calls)
     if calls:
-        taken = sorted(calls, key=lambda call: step.call is None or call.path != step.call.path)
+        rank = step.rank_taken(calls)
+        taken = sorted(calls, key=lambda call: call is not calls[rank or 0])
         left, right = st.columns([3, 2])
         with left:
-            reading = "From the numbers in reach to the output. Orange is the path taken, dotted blue the runners-up."
+            reading = "From the numbers in reach to the output. " + (
+                "No path was taken; the likeliest are dotted blue."
+                if rank is None
+                else "Orange is the path taken, dotted blue the runners-up."
+            )
             chart(figures.network(step, taken), "network", reading, text.call_rows(calls))
         with right:
             chart(
-                figures.ranking(calls),
+                figures.ranking(calls, rank),
                 "ranking",
                 "Hidden states alone choose. No code reads the operators.",
                 text.call_rows(calls),
