@@ -1,60 +1,31 @@
-"""Splitting a prompt into variables, each with a role. Punctuation is no variable."""
+"""A prompt's variables: its words once some are frozen or joined, and the cue that ends it."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, cast, get_args
+from difflib import SequenceMatcher
+from typing import cast
 
 from ..runtime.errors import InputError
-from ..text.numbers import read_numbers
+from .roles import ROLES as ROLES
+from .roles import SPECIAL_TOKEN, detect_words
+from .roles import Role as Role
+from .roles import Word as Word
 
 MOST_VARIABLES = 16
+"""The limit for exact interactions, whose cost doubles with each variable."""
 MOST_VARIABLES_ON_CPU = 12
 """The app's limit on a host with no GPU."""
+MOST_SAMPLED = 64
+"""The limit for estimates from a sample of the masked prompts."""
 
-Role = Literal["operand", "operator", "entity", "background", "frozen", "joined"]
-"""A frozen word is always present. A joined word forms one variable with the word before it."""
-ROLES: tuple[Role, ...] = get_args(Role)
-
-_OPERATOR_WORDS = r"""
-    (?:divided|multiplied|increased|decreased)\s+by | (?:raised\s+)?to\s+the\s+power(?:\s+of)?
-    | (?:square|cube)\s+root | added\s+to | subtracted\s+from | take\s+away | plus | minus | times
-    | over | sum | difference | product | quotient | ratio | remainder | mod(?:ulo)? | add(?:ed|ing)?
-    | subtract(?:ed|ing)? | multipl(?:y|ied|ying) | divid(?:e|ed|ing) | squared | cubed | sqrt
-    | sin | cos | tan | exp | ln | log | twice | half | double
-    | (?:the\s+)?total(?:\s+(?:number|amount|cost)\s+of)? | in\s+(?:all|total) | altogether | each
-    | more | fewer | left | share[sd]?
-    | (?: (?:gives|gave)(?:\s+away)? | receive[sd] | gets | got | buys | bought | finds | found | loses
-        | lost | eats | ate | spends | spent | sells | sold ) (?=\s\$?\0)
-"""
-_FUNCTION_WORDS = """
-    a all an and answer are as at be but by calculate can compute could do does equal equals find for
-    from had has have he her his how i if in into is it its makes now of on or please q she so tell than
-    that the their them then there they this to was we were what what's when which who will with you
-"""
-_FLIPS = {"plus": "times", "minus": "divided by", "+": "*", "-": "/", "sum": "product", "加": "乘"}
-_FLIPS |= {"receives": "loses", "gets": "spends", "buys": "sells", "add": "multiply", "减": "除"}
-_FLIPS |= {other: word for word, other in _FLIPS.items()}
-_FLIPS |= {
-    "×": "+",
-    "x": "+",
-    "·": "+",
-    "÷": "-",
-    "−": "/",
-    "over": "minus",
-    "multiplied by": "plus",
-}
-_FLIPS |= {"difference": "ratio", "ratio": "difference", "^": "+", "**": "+", "got": "lost"}
-_LETTER = r"[^\W\d_]"
-_WORD = re.compile(
-    rf"""(?P<markup>(?<!\S)\*\*(?=\0[\0]*\*\*)|(?<=\0)\*\*(?![ ]?[\0(]))
-    |(?P<operator>(?<!{_LETTER})(?:{_OPERATOR_WORDS})(?!{_LETTER})
-        | \\(?:times|cdot|div|frac|sqrt) | \*\* | [+*/^×÷·√%＋－＊／−–加减乘除]
-        | (?<!{_LETTER})- | -(?!{_LETTER}) | (?:(?<=[\0)])|(?<=[\0)][ ]))x(?=[ ]?[\0(]))
-    |(?P<operand>\0)
-    |(?P<background>(?:(?![加减乘除]){_LETTER})+(?:['’-]{_LETTER}+)*)""",
-    re.VERBOSE | re.IGNORECASE,
-)
+_SWAPS = {"plus": "times", "minus": "divided by", "+": "*", "-": "/", "sum": "product", "加": "乘"}
+_SWAPS |= {"receives": "loses", "gets": "spends", "buys": "sells", "add": "multiply", "减": "除"}
+_SWAPS |= {"difference": "ratio", "less": "more", "➕": "✖", "➖": "➗", "减去": "除以"}
+_FLIPS = _SWAPS | {other: word for word, other in _SWAPS.items()}
+_FLIPS |= dict.fromkeys(("×", "x", "·", "⋅", "^", "**", "\\times", "\\cdot"), "+")
+_FLIPS |= dict.fromkeys(("multiplied by", "mal", "fois"), "plus")
+_FLIPS |= {"÷": "-", "\\div": "-", "−": "/", "over": "minus", "got": "lost", "乘以": "加上"}
 
 
 class TooLargeError(InputError):
@@ -62,17 +33,21 @@ class TooLargeError(InputError):
 
 
 @dataclass(frozen=True)
-class Word:
+class Token:
+    """One token of a prompt, as the model's tokenizer reads it."""
+
+    id: int
     text: str
-    start: int
-    end: int
-    role: Role
+    variable: int | None
+    """The index of the variable that it belongs to, or None if it is never masked."""
 
 
 @dataclass(frozen=True)
 class Prompt:
+    """A prompt as it is run, and its variables in order."""
+
     text: str
-    """With the cue."""
+    """What was typed, followed by the cue."""
     cue: str
     """Appended when the prompt ends on a word, since the last token is never masked."""
     variables: tuple[Word, ...]
@@ -86,41 +61,9 @@ class Prompt:
         return [(word.start, word.end) for word in self.variables]
 
 
-def _with_entities(prompt: str, words: list[Word]) -> list[Word]:
-    """Entities are what a number counts, and names, wherever in the prompt they come again."""
-
-    def stem(word: Word) -> str:
-        return re.sub(r"(?:['’]s|e?s|e)$", "", word.text.lower())
-
-    common, named = _FUNCTION_WORDS.split(), set()
-    for before, word in zip([None, *words], words, strict=False):
-        if word.role == "background" and word.text.lower() not in common and len(word.text) > 1:
-            adjacent = before is not None and prompt[before.end : word.start] == " "
-            counted = adjacent and before is not None and before.role == "operand"
-            acts = re.match(r" (?:has|had|owns)\b", prompt[word.end :])
-            if counted or (word.text.istitle() and (adjacent or acts)):
-                named.add(stem(word))
-    return [
-        replace(word, role="entity") if word.role == "background" and stem(word) in named else word
-        for word in words
-    ]
-
-
-def _detected(prompt: str) -> list[Word]:
-    numbers = read_numbers(prompt)
-    words = [Word(number.text, number.start, number.end, "operand") for number in numbers]
-    blanked = list(prompt)
-    for number in numbers:
-        blanked[number.start : number.end] = "\0" * len(number.text)
-    for match in _WORD.finditer("".join(blanked)):
-        if match.lastgroup in ("operator", "background"):
-            words.append(Word(match[0], *match.span(), cast(Role, match.lastgroup)))
-    return _with_entities(prompt, sorted(words, key=lambda word: word.start))
-
-
 def read_words(prompt: str, roles: Sequence[str] = ()) -> list[Word]:
     """Every word with its role. `roles` overrides some, each as `3:frozen`, counting from 0."""
-    words = _detected(prompt)
+    words = detect_words(prompt)
     for override in roles:
         match = re.fullmatch(rf"(\d{{1,4}}):({'|'.join(ROLES)})", override.strip().lower())
         if not match:
@@ -133,11 +76,21 @@ def read_words(prompt: str, roles: Sequence[str] = ()) -> list[Word]:
             raise InputError(
                 f"There is no word {index}: the prompt has {len(words)}, counted from 0."
             )
-        words[index] = replace(words[index], role=cast(Role, match[2]))
+        if not re.fullmatch(SPECIAL_TOKEN, words[index].text):
+            words[index] = replace(words[index], role=cast(Role, match[2]))
     return words
 
 
-def read_prompt(prompt: str, roles: Sequence[str] = (), most: int = MOST_VARIABLES) -> Prompt:
+def cue_for(prompt: str) -> str:
+    """What to append so that the prompt does not end on a word: " = ", a space, or nothing."""
+    last = next((word.role for word in detect_words(prompt) if word.end == len(prompt)), "frozen")
+    return {"operand": " = ", "operator": " = ", "frozen": ""}.get(last, " ")
+
+
+def read_prompt(
+    prompt: str, roles: Sequence[str] = (), most: int = MOST_VARIABLES, chat: bool = False
+) -> Prompt:
+    """Group the words into at most `most` variables. A `chat` prompt needs no cue."""
     words, grouped = read_words(prompt, roles), list[Word]()
     for word in words:
         if word.role != "joined":
@@ -156,16 +109,36 @@ def read_prompt(prompt: str, roles: Sequence[str] = (), most: int = MOST_VARIABL
             f"This prompt has {len(variables)} variables; the limit is {most}. "
             "Freeze some words, or group words into phrases."
         )
-    cue = ""
-    if words[-1].end == len(prompt):
-        cue = " " if _detected(prompt)[-1].role in ("background", "entity") else " = "
+    cue = "" if chat else cue_for(prompt)
     return Prompt(prompt + cue, cue, variables)
 
 
 def recast(roles: Sequence[str], changes: Mapping[int, str]) -> tuple[str, ...]:
-    """`roles` with some words given another."""
+    """The overrides in `roles`, with `changes` (a word's index and its new role) laid over them."""
     chosen = {int(index): role for index, role in (item.split(":") for item in roles)} | {**changes}
     return tuple(f"{index}:{role.strip().lower()}" for index, role in sorted(chosen.items()))
+
+
+def carried_roles(old: str, roles: Sequence[str], new: str) -> tuple[str, ...]:
+    """The overrides of the prompt `old`, moved to the same words in its edited form `new`.
+
+    A word that was swapped for another of its detected role, such as one number for another, keeps
+    its override too. A prompt with no word left as it was keeps none.
+    """
+    before, after = detect_words(old), detect_words(new)
+    matcher = SequenceMatcher(
+        None, [w.text for w in before], [w.text for w in after], autojunk=False
+    )
+    moved = {
+        i: j
+        for _, i1, i2, j1, j2 in matcher.get_opcodes()
+        if i2 - i1 == j2 - j1 and matcher.ratio()
+        for i, j in zip(range(i1, i2), range(j1, j2), strict=True)
+        if before[i].text == after[j].text or before[i].role == after[j].role
+    }
+    overrides = (override.split(":") for override in recast(roles, {}))
+    kept = {moved[int(index)]: role for index, role in overrides if int(index) in moved}
+    return recast((), {at: role for at, role in kept.items() if (at, role) != (0, "joined")})
 
 
 def roles_that_fit(prompt: str, most: int, roles: Sequence[str] = ()) -> tuple[str, ...]:

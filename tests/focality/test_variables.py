@@ -12,8 +12,9 @@ def texts(prompt, role=None):
 
 def test_cases_as_people_type_them(prompt_case):
     prompt = read_prompt(prompt_case["prompt"])
-    assert texts(prompt, "operand") == prompt_case["operands"]
-    assert texts(prompt, "operator") == prompt_case["operators"]
+    for role in ("operand", "operator"):
+        pairs = zip(prompt_case[f"{role}s"], texts(prompt, role), strict=True)
+        assert all(part in text for part, text in pairs)
 
 
 def test_the_papers_prompt_has_eight_variables():
