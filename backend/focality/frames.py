@@ -1,34 +1,31 @@
-"""An analysis as tidy tables."""
+"""An analysis as tidy tables, and as JSON."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from ..runtime.errors import check_choice
 from ..sharing.frames import tidy
-from .interactions import TYPES, noise_focality
+from .interactions import TYPES
+from .readout import nullable
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from .request import Analysis
 
-Table = Literal["type", "order", "subset", "word", "head"]
+Table = Literal["type", "order", "subset", "word", "head", "lens"]
 
 
 def _layers(analysis: "Analysis") -> range:
     return range(len(analysis.values))
 
 
-def _noise(analysis: "Analysis", members: np.ndarray) -> np.ndarray:
-    return noise_focality(members) * (-1 if analysis.request.sign == "negative" else 1)
-
-
 def _by_type(analysis: "Analysis") -> "pd.DataFrame":
     return tidy(
         {"layer": _layers(analysis), "type": TYPES},
         focality=analysis.by_type,
-        noise=_noise(analysis, analysis.type_members),
+        noise=analysis.noise(analysis.type_members),
         order_matched=analysis.order_matched,
     )
 
@@ -37,7 +34,7 @@ def _by_order(analysis: "Analysis") -> "pd.DataFrame":
     return tidy(
         {"layer": _layers(analysis), "order": range(1, len(analysis.prompt.variables) + 1)},
         focality=analysis.by_order,
-        noise=_noise(analysis, analysis.order_members),
+        noise=analysis.noise(analysis.order_members),
     )
 
 
@@ -70,8 +67,16 @@ def _by_head(analysis: "Analysis") -> "pd.DataFrame":
     focality = analysis.by_head(analysis.type_members)
     blocks, heads, _ = focality.shape
     return tidy(
-        {"layer": range(1, blocks + 1), "head": range(heads), "type": TYPES}, focality=focality
+        {"layer": range(1, blocks + 1), "head": range(heads), "type": TYPES},
+        focality=focality,
+        output_focality=analysis.by_head(analysis.type_members, "output"),
     )
+
+
+def _by_lens(analysis: "Analysis") -> "pd.DataFrame":
+    lens = analysis.readout.lens_json() if analysis.readout else []
+    names = "token", "target_probability", "target_share"
+    return tidy({"layer": range(len(lens))}, **{n: [row[n] for row in lens] for n in names})
 
 
 _TABLES = {
@@ -80,6 +85,7 @@ _TABLES = {
     "subset": _by_subset,
     "word": _by_word,
     "head": _by_head,
+    "lens": _by_lens,
 }
 
 
@@ -90,3 +96,34 @@ def frame_of(analysis: "Analysis", by: Table) -> "pd.DataFrame":
     table.insert(0, "model", analysis.request.model_label)
     table.insert(1, "prompt", analysis.request.prompt)
     return table
+
+
+def json_of(analysis: "Analysis") -> dict[str, Any]:
+    """The keys of an analysis's JSON that hold its interactions and their summaries."""
+
+    def named(values: np.ndarray, names: tuple[str, ...] = TYPES) -> dict[str, Any]:
+        return dict(zip(names, nullable(np.moveaxis(values, -1, 0)), strict=True))
+
+    types, orders, entities = analysis.type_members, analysis.order_members, analysis.entity_members
+    halves = "entity", "other_background"
+    return {
+        "estimated": False,
+        "values": analysis.values.tolist(),
+        "interactions": analysis.interactions.tolist(),
+        "by_type": named(analysis.by_type),
+        "by_order": nullable(analysis.by_order),
+        "by_entity": named(analysis.focality(entities), halves),
+        "noise_by_type": named(analysis.noise(types)),
+        "noise_by_order": nullable(analysis.noise(orders)),
+        "noise_by_entity": named(analysis.noise(entities), halves),
+        "order_matched": named(analysis.order_matched),
+        "by_head": named(analysis.by_head(types)),
+        "by_head_order": nullable(analysis.by_head(orders)),
+        "by_head_output": named(analysis.by_head(types, "output")),
+        "by_head_output_order": nullable(analysis.by_head(orders, "output")),
+        "shapley": analysis.shapley.tolist(),
+        "shapley_by_role": {role: v.tolist() for role, v in analysis.shapley_by_role.items()},
+        "skewness": nullable(analysis.skewness),
+        "matching_error": analysis.matching_error,
+        "embedding_error": analysis.embedding_error,
+    }

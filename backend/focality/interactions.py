@@ -60,6 +60,13 @@ def type_members(roles: Sequence[str]) -> Members:
     return np.array(members) & (subsets > 0)
 
 
+def entity_members(roles: Sequence[str]) -> Members:
+    """The subsets of the background type, in two groups: those with an entity, and the rest."""
+    entities = sum(1 << index for index, role in enumerate(roles) if role == "entity")
+    named = np.arange(2 ** len(roles)) & entities != 0
+    return np.array([named, ~named]) & type_members(roles)[TYPES.index("background")]
+
+
 def order_members(variables: int) -> Members:
     """Which subsets have 1 variable, which have 2, and so on."""
     return np.bitwise_count(np.arange(2**variables)) == np.arange(1, variables + 1)[:, None]
@@ -99,9 +106,10 @@ def focality(
     return group_means(normalised(effects), members, sign)
 
 
-def noise_focality(members: Members) -> Float[np.ndarray, " group"]:
-    """What independent noise in v would give: an order-m interaction then grows as 2^(m/2)."""
-    return focality(2 ** (_orders(members)[None] / 2), members)[0]
+def noise_focality(members: Members, sign: Sign = "absolute") -> Float[np.ndarray, " group"]:
+    """The focality that independent noise in v would give: an order-m interaction then grows as 2^(m/2)."""
+    sizes = focality(2 ** (_orders(members)[None] / 2), members)[0]
+    return -sizes if sign == "negative" else sizes
 
 
 def shapley(effects: BySubset) -> Float[np.ndarray, "layer variable"]:

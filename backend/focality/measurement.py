@@ -5,38 +5,41 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 
-from ..runtime.errors import check_choice
+from ..runtime.errors import InputError, check_choice
 from ..runtime.records import Array
 from ..sharing.frames import tidy
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Metric = Literal["cosine", "centred", "mse", "euclidean"]
+Metric = Literal["cosine", "centred", "mse", "euclidean", "answer"]
 METRICS: dict[Metric, str] = {
     "cosine": "Cosine",
     "centred": "Centred cosine",
     "mse": "Mean squared error",
     "euclidean": "Euclidean",
+    "answer": "Answer's log-odds",
 }
 HeadValue = Literal["pattern", "output"]
 _EPSILON = 1e-12
 
 
 def _cosine(from_origin: np.ndarray, to_whole: np.ndarray) -> np.ndarray:
-    """By the law of cosines. It is 0 for a state that lies on the origin."""
+    """The cosine with the whole prompt's state, from squared distances. It is 0 at the origin."""
     whole = from_origin[..., -1:]
     lengths = np.sqrt(from_origin * whole)
     return (from_origin + whole - to_whole) / 2 / np.where(lengths == 0, np.inf, lengths)
 
 
 def values(squares: np.ndarray, metric: Metric, width: int) -> np.ndarray:
-    """[..., prompt] from [3, ..., prompt], where the last prompt is the whole one.
+    """[..., prompt]: how like the whole prompt's state, which comes last, each prompt's is.
 
-    `squares` are a state's squared distances from zero, from the whole prompt's state, and from
+    `squares` are [3, ..., prompt]: a state's squared distances from zero, from the whole prompt's state, and from
     the state of the prompt with every variable masked.
     """
     check_choice("metric", metric, METRICS)
+    if metric == "answer":
+        raise InputError("These passes did not follow a target. Run again with the answer metric.")
     to_zero, to_whole, to_empty = squares
     if metric in ("cosine", "centred"):
         return _cosine(to_zero if metric == "cosine" else to_empty, to_whole)
@@ -46,7 +49,7 @@ def values(squares: np.ndarray, metric: Metric, width: int) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Measurement:
-    """The last token, in every masked prompt. A layer that has not run yet is NaN."""
+    """What was measured at the last token of every masked prompt. A layer yet to run is NaN."""
 
     squares: Array
     """[3, layer, subset], as `values` takes them."""
@@ -54,11 +57,18 @@ class Measurement:
     """[2, block, head, subset]: 1 − cosine with the whole prompt's, for attention rows and then
     for heads' outputs. There are no heads if the model cannot take the tree."""
     width: int
+    """The width of the residual stream."""
     device: str
     answer: str = ""
+    """The model's greedy continuation of the whole prompt."""
+    log_odds: Array | None = None
+    """[layer, subset]: the target's log-odds by the lens, if the answer metric was asked for."""
 
     def values(self, metric: Metric) -> np.ndarray:
-        """[layer, subset]: how like the whole prompt's state each masked prompt's is."""
+        """[layer, subset]: each masked prompt's value v."""
+        if metric == "answer" and self.log_odds is not None:
+            # Equal states must have equal values, or rounding would show as embedding interactions.
+            return np.where(self.squares[1] == 0, self.log_odds[:, -1:], self.log_odds)
         return values(self.squares, metric, self.width)
 
     def __repr__(self) -> str:
@@ -78,6 +88,8 @@ class MaskedRun:
     subset: int
     squares: Array
     """[3, layer, position, 2]: for this prompt, and then for the whole one."""
+    log_odds: Array | None = None
+    """[layer]: the target's log-odds, if the answer metric was asked for."""
 
     @property
     def by_position(self) -> np.ndarray:
@@ -86,6 +98,8 @@ class MaskedRun:
 
     def value(self, measurement: Measurement, metric: Metric) -> np.ndarray:
         """[layer]: this prompt's value v, on the scale that `measurement` sets."""
+        if metric == "answer" and self.log_odds is not None:
+            return self.log_odds
         squares = np.concatenate([self.squares[:, :, -1, :1], measurement.squares], axis=-1)
         return values(squares, metric, measurement.width)[:, 0]
 
@@ -101,8 +115,10 @@ class MaskedRun:
 
 @dataclass(frozen=True)
 class Patterns:
+    """Where each head of one block looks, on the whole prompt."""
+
     attention: Array
-    """[head, reading token, token read], in one block, on the whole prompt."""
+    """[head, query token, key token]."""
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each head, reading position (`query`) and position read (`key`)."""

@@ -1,5 +1,6 @@
 """What is asked of a focality analysis, and what comes back. Loads without torch."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
@@ -8,41 +9,86 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..models.catalogue import DEFAULT_MODEL, model_spec
-from ..runtime.errors import check_choice
+from ..runtime.errors import InputError, check_choice
 from ..text.prompts import clean_prompt, shortened
 from . import interactions as harsanyi
-from .frames import Table, frame_of
-from .interactions import SIGNS, TYPES, Sign
+from .answered import Answered
+from .causal.components import Component
+from .frames import Table, frame_of, json_of
+from .interactions import SIGNS, Sign
 from .measurement import METRICS, HeadValue, Measurement, Metric
+from .readout import Readout, clean_target
 from .variables import Prompt, read_prompt, read_words
+from .variables import Token as Token
 
 if TYPE_CHECKING:
     import pandas as pd
 
+RESAMPLED = "resampled"
+MOST_SAMPLES = 16_384
+_MOST_ABLATED = 64
+
+
+def mask_seed(mask: str) -> int | None:
+    """The seed of a resampled mask, written `resampled` or `resampled:SEED`. None for a token."""
+    found = re.fullmatch(rf"{RESAMPLED}(?::(\d{{1,9}}))?", mask.strip().lower())
+    return int(found[1] or 0) if found else None
+
+
+def mask_name(mask: str) -> str:
+    """A mask as a table shows it, where an empty cell or a space could not be seen."""
+    return {"": "default", " ": "space"}.get(mask, mask)
+
 
 @dataclass(frozen=True)
 class FocalityRequest:
+    """One prompt to analyse, and every choice that the result depends on."""
+
     prompt: str
     model: str = DEFAULT_MODEL
     metric: Metric = "cosine"
+    """How a masked prompt is valued: by its likeness to the whole one, or by the target's log-odds."""
     roles: tuple[str, ...] = ()
     """Overrides of the detected roles, each as `3:frozen`, counting words from 0."""
     mask: str = ""
-    """The token that replaces absent words. Empty means the unknown, padding or end token."""
+    """The token that replaces absent words, or `resampled`, or `resampled:SEED`. Empty means the
+    unknown, padding or start token."""
     sign: Sign = "absolute"
     """Which interactions focality averages."""
     adapter: str = ""
     """A LoRA adapter for the model, by hub name or folder."""
+    chat: bool = False
+    """Whether the prompt is a user's turn in the model's chat template."""
+    target: str | int | float = ""
+    """The answer to follow. Empty means the right one if it is known, and else the model's own."""
+    target_token: int = 0
+    """Which of the target's tokens is measured, from 0. Those before it join the prompt."""
+    ablate: tuple[str, ...] = ()
+    """Heads and MLPs whose output is replaced by its mean, each as `20.4` or `20.mlp`."""
+    samples: int = 0
+    """How many masked prompts to estimate from. With 0, all are run if the prompt is short enough.
+    With -1, the number is chosen to cost at most a quarter of that."""
 
     def __post_init__(self) -> None:
         check_choice("metric", self.metric, METRICS)
         check_choice("sign", self.sign, SIGNS)
+        if not -1 <= self.samples <= MOST_SAMPLES:
+            raise InputError(f"samples is {self.samples}; it must be from -1 to {MOST_SAMPLES:,}.")
+        if len(self.ablate) > _MOST_ABLATED:
+            raise InputError(f"At most {_MOST_ABLATED} heads and MLPs can be ablated at once.")
         object.__setattr__(self, "prompt", clean_prompt(self.prompt))
+        object.__setattr__(self, "target", clean_target(self.target))
+        object.__setattr__(self, "ablate", tuple(dict.fromkeys(c.name for c in self.components)))
         read_words(self.prompt, self.roles)
 
     @property
     def model_label(self) -> str:
         return model_spec(self.model, self.adapter).label
+
+    @property
+    def components(self) -> list[Component]:
+        """The heads and MLPs that are ablated."""
+        return list(map(Component.named, self.ablate))
 
 
 @dataclass(frozen=True)
@@ -52,41 +98,52 @@ class Proposal:
     request: FocalityRequest
     prompt: Prompt
     seconds: float
+    """How long it is expected to take."""
+
+
+_FIXES_THE_PASSES = attrgetter(
+    "prompt", "model", "mask", "adapter", "chat", "target", "target_token", "ablate", "samples"
+)
 
 
 @dataclass(frozen=True)
-class Token:
-    id: int
-    text: str
-    variable: int | None
-    """None if the token is never masked."""
+class Analysis(Answered):
+    """Exact interactions between a prompt's variables, at every layer, and the model's answer."""
 
-
-@dataclass(frozen=True)
-class Analysis:
     request: FocalityRequest
     prompt: Prompt
     tokens: tuple[Token, ...]
     mask: Token
     measurement: Measurement
+    readout: Readout | None = None
+    """The reply and the logit lens. A result that was stored without them has None."""
+    intact: Readout | None = None
+    """The same with nothing ablated, if something is."""
+    fillers: tuple[Token, ...] = ()
+    """For a resampled mask, the token that stands at each position when its variable is absent."""
 
     @property
     def passes(self) -> tuple[object, ...]:
         """What fixes the forward passes: analyses that share it share their measurement."""
-        return self.request.model, self.request.adapter, self.tokens, self.mask
+        request = self.request
+        target = self.readout and request.metric == "answer" and self.readout.target.token.id
+        masks = self.mask, self.fillers
+        return request.model, request.adapter, self.tokens, masks, request.ablate, target
 
     def reread(self, request: FocalityRequest) -> "Analysis | None":
         """The analysis for `request`, if it needs the very same forward passes."""
-        settled = attrgetter("prompt", "model", "mask", "adapter")
-        if settled(self.request) != settled(request):
+        own = self.request
+        if _FIXES_THE_PASSES(own) != _FIXES_THE_PASSES(request):
             return None
-        prompt = read_prompt(request.prompt, request.roles)
-        same = prompt.spans == self.prompt.spans
+        if (own.metric == "answer") != (request.metric == "answer"):
+            return None
+        prompt = read_prompt(request.prompt, request.roles, chat=request.chat)
+        same = prompt == self.prompt if self.fillers else prompt.spans == self.prompt.spans
         return replace(self, request=request, prompt=prompt) if same else None
 
     @cached_property
     def values(self) -> np.ndarray:
-        """[layer, subset]. Layer 0 is the embedding; bit i of a subset is variable i."""
+        """[layer, subset]: each masked prompt's value. Bit i of a subset is variable i."""
         return self.measurement.values(self.request.metric)
 
     @cached_property
@@ -96,32 +153,51 @@ class Analysis:
 
     @property
     def type_members(self) -> np.ndarray:
+        """[type, subset]: which subsets are of each of `TYPES`."""
         return harsanyi.type_members(self.prompt.roles)
 
     @property
     def order_members(self) -> np.ndarray:
+        """[order − 1, subset]: which subsets have that many variables."""
         return harsanyi.order_members(len(self.prompt.variables))
+
+    @property
+    def entity_members(self) -> np.ndarray:
+        """[2, subset]: the background subsets that hold an entity, and then the others."""
+        return harsanyi.entity_members(self.prompt.roles)
 
     @property
     def members(self) -> np.ndarray:
         """[group, subset]: which subsets are of each type, and then of each order."""
         return np.vstack([self.type_members, self.order_members])
 
+    def focality(self, members: np.ndarray) -> np.ndarray:
+        """[layer, group]: the focality of any groups of subsets, with the request's sign."""
+        return harsanyi.focality(self.interactions, members, self.request.sign)
+
+    def noise(self, members: np.ndarray) -> np.ndarray:
+        """[group]: the focality that pure noise would give, with the request's sign."""
+        return harsanyi.noise_focality(members, self.request.sign)
+
+    def matched(self, members: np.ndarray) -> np.ndarray:
+        """[layer, group]: focality with each interaction first divided by its order's mean |I|."""
+        matched = harsanyi.order_matched(self.interactions)
+        return harsanyi.group_means(matched, members, self.request.sign)
+
     @property
     def by_type(self) -> np.ndarray:
         """[layer, type]: the focality of each type of interaction, in the order of `TYPES`."""
-        return harsanyi.focality(self.interactions, self.type_members, self.request.sign)
+        return self.focality(self.type_members)
 
     @property
     def by_order(self) -> np.ndarray:
         """[layer, order − 1]: the focality of the interactions between that many variables."""
-        return harsanyi.focality(self.interactions, self.order_members, self.request.sign)
+        return self.focality(self.order_members)
 
     @property
     def order_matched(self) -> np.ndarray:
-        """[layer, type], with each interaction first divided by the mean |I| at its order."""
-        matched = harsanyi.order_matched(self.interactions)
-        return harsanyi.group_means(matched, self.type_members, self.request.sign)
+        """[layer, type]: the order-matched focality of each type, which is 1 for noise."""
+        return self.matched(self.type_members)
 
     def by_head(self, members: np.ndarray, kind: HeadValue = "pattern") -> np.ndarray:
         """[block, head, group]: each head's focality. Block b writes layer b + 1."""
@@ -165,7 +241,10 @@ class Analysis:
         return [int(subset) for subset in np.argsort(-sizes)[:count] if sizes[subset] > 0]
 
     def to_frame(self, by: Table = "type") -> "pd.DataFrame":
-        """A tidy table, with a row for each layer and each type, order, subset, word or head."""
+        """A tidy table, with a row for each layer and each type, order, subset, word or head.
+
+        `by="lens"` has one row a layer.
+        """
         return frame_of(self, by)
 
     def __repr__(self) -> str:
@@ -176,29 +255,5 @@ class Analysis:
         )
 
     def to_json(self) -> dict[str, Any]:
-        def typed(values: np.ndarray) -> dict[str, Any]:
-            return dict(zip(TYPES, _nullable(np.moveaxis(values, -1, 0)), strict=True))
-
-        return {
-            "cue": self.prompt.cue,
-            "variables": [{"text": word.text, "role": word.role} for word in self.prompt.variables],
-            "tokens": [vars(token) for token in self.tokens],
-            "mask_id": self.mask.id,
-            "answer": self.measurement.answer,
-            "values": self.values.tolist(),
-            "interactions": self.interactions.tolist(),
-            "by_type": typed(self.by_type),
-            "by_order": _nullable(self.by_order),
-            "noise_by_type": typed(harsanyi.noise_focality(self.type_members)),
-            "noise_by_order": _nullable(harsanyi.noise_focality(self.order_members)),
-            "order_matched": typed(self.order_matched),
-            "by_head": typed(self.by_head(self.type_members)),
-            "shapley": self.shapley.tolist(),
-            "skewness": _nullable(self.skewness),
-            "matching_error": self.matching_error,
-            "embedding_error": self.embedding_error,
-        }
-
-
-def _nullable(values: np.ndarray) -> list[Any]:
-    return np.where(np.isnan(values), np.array(None), values).tolist()
+        """Every number that the page draws from this analysis."""
+        return self.answer_json() | json_of(self)

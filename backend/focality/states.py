@@ -1,12 +1,12 @@
 """Reading the residual stream of an ordinary transformers model, before its final norm."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from itertools import cycle
-from typing import Any
+from typing import Any, Protocol
 
 import torch
-from jaxtyping import Float
+from jaxtyping import Float, Int
 from torch import Tensor, nn
 
 from ..models import llama
@@ -24,7 +24,22 @@ def blocks(network: Any) -> nn.ModuleList:
     raise ModelError(f"{type(network).__name__} has no list of layers whose outputs can be read.")
 
 
-def _resid(given: Any) -> Tensor:
+class Hooks(Protocol):
+    """Hooks that work in any layout of tokens, a tree's included, given each token's position."""
+
+    layers: set[int]
+    """The layers whose blocks they are on."""
+
+    def at(self, positions: Int[Tensor, " token"]) -> AbstractContextManager[None]: ...
+
+
+def hooked(hooks: Hooks | None, positions: Int[Tensor, " token"]) -> AbstractContextManager[None]:
+    """The context in which a pass over tokens at `positions` runs with `hooks`, if there are any."""
+    return hooks.at(positions) if hooks else nullcontext()
+
+
+def resid_of(given: Any) -> Tensor:
+    """The hidden states among a module's arguments or outputs, which may be a tuple."""
     return given[0] if isinstance(given, tuple) else given
 
 
@@ -39,7 +54,10 @@ def _attending(network: Any, implementation: str) -> Iterator[None]:
 
 @torch.inference_mode()
 def plain_states(
-    network: Any, prompts: list[list[int]], positions: slice = slice(-1, None)
+    network: Any,
+    prompts: list[list[int]],
+    positions: slice = slice(-1, None),
+    hooks: Hooks | None = None,
 ) -> Float[Tensor, "prompt layer position width"]:
     """The residual stream at every layer, from the model's own forward pass.
 
@@ -48,20 +66,24 @@ def plain_states(
     layers, stack = [], blocks(network)
 
     def keep(given: Any) -> None:
-        layers.append(_resid(given)[:, positions].clone())
+        layers.append(resid_of(given)[:, positions].clone())
 
-    with in_float32(network), ExitStack() as hooks:
-        hooks.enter_context(stack[0].register_forward_pre_hook(lambda _, given: keep(given)))
+    every = torch.arange(len(prompts[0]), device=network.device)
+    with in_float32(network), hooked(hooks, every), ExitStack() as undo:
+        undo.enter_context(stack[0].register_forward_pre_hook(lambda _, given: keep(given)))
         for block in stack:
-            hooks.enter_context(block.register_forward_hook(lambda _, __, output: keep(output)))
+            undo.enter_context(block.register_forward_hook(lambda _, __, output: keep(output)))
         network(torch.tensor(prompts, device=network.device), use_cache=False, logits_to_keep=1)
     return torch.stack(layers, dim=1)
 
 
 @torch.inference_mode()
-def attention_patterns(network: Any, ids: list[int], block: int) -> Float[Tensor, "head to from"]:
+def attention_patterns(
+    network: Any, ids: list[int], block: int, hooks: Hooks | None = None
+) -> Float[Tensor, "head to from"]:
     """How much each token attends to each earlier one, for every head of one block."""
-    with in_float32(network), _attending(network, "eager"):
+    every = torch.arange(len(ids), device=network.device)
+    with in_float32(network), hooked(hooks, every), _attending(network, "eager"):
         given = torch.tensor([ids], device=network.device)
         return network(given, output_attentions=True, logits_to_keep=1).attentions[block][0]
 
@@ -106,8 +128,10 @@ class TreePass:
     """A tree on its way through the model, one block at a time."""
 
     @torch.inference_mode()
-    def __init__(self, network: Any, tree: Tree) -> None:
+    def __init__(self, network: Any, tree: Tree, hooks: Hooks | None = None) -> None:
         self.network = network
+        self._hooks = hooks
+        self._hooked = {blocks(network)[layer - 1] for layer in hooks.layers} if hooks else set()
         self.tree = tree
         self._llama = llama.is_llama(network)
         calls = _block_calls(network, tree)
@@ -118,13 +142,15 @@ class TreePass:
     def advance(self, block: nn.Module) -> None:
         """Run the next block on every node."""
         arguments, options = self._calls[block]
-        if self._llama:
+        hooks = self._hooks if block in self._hooked else None
+        if self._llama and not hooks:  # Cutaway's own block calls no module, so no hook would fire.
             last = block is blocks(self.network)[-1]
             llama.advance(block, self._resid[0], options["position_embeddings"], self.tree, last)
             return
-        with in_float32(block), _attending(self.network, TREE_ATTENTION):
+        positions = self.tree.depths[: len(self.tree.ids)]
+        with in_float32(block), hooked(hooks, positions), _attending(self.network, TREE_ATTENTION):
             output = block(self._resid, *arguments, **options, tree=self.tree)
-        self._resid = _resid(output)
+        self._resid = resid_of(output)
 
     @property
     def states(self) -> Float[Tensor, "prompt width"]:

@@ -38,6 +38,7 @@ class Chunk:
     """(parent, token id) → node, parents first. The root's parent is -1."""
 
     def add(self, subset: int, ids: list[int]) -> None:
+        """Add a prompt, with new nodes only from where it leaves the prompts before it."""
         path = [-1]
         for token in ids:
             path.append(self.nodes.setdefault((path[-1], token), len(self.nodes)))
@@ -46,7 +47,10 @@ class Chunk:
 
 
 def chunks(game: Game, most_nodes: int = CHUNK_NODES) -> Iterator[Chunk]:
-    """Each opens with the empty and the whole prompt, which every value is measured against."""
+    """Cut the game's prompts into chunks, in depth-first order so that neighbours share prefixes.
+
+    Each opens with the empty and the whole prompt, which every value is measured against.
+    """
 
     def opened() -> Chunk:
         chunk = Chunk()
@@ -56,11 +60,10 @@ def chunks(game: Game, most_nodes: int = CHUNK_NODES) -> Iterator[Chunk]:
 
     chunk = opened()
     limit = len(chunk.nodes) + most_nodes
-    for count in range(1, game.whole):  # Depth first: the first variable is the top bit.
+    for subset in sorted(game.subsets[1:-1], key=lambda s: f"{s:0{game.variables}b}"[::-1]):
         if len(chunk.nodes) >= limit:
             yield chunk
             chunk = opened()
-        subset = int(f"{count:0{game.variables}b}"[::-1], 2)
         chunk.add(subset, game.masked(subset))
     yield chunk
 
@@ -89,7 +92,7 @@ class Tree:
         self.depths = depths.to(device)
         self.sees = runs.gather(2, keys[:, None].expand(-1, _RUN, -1)).to(device)
         self.heads: list[Float[Tensor, "prompt head _"]] = []
-        """The attention rows, then the outputs."""
+        """What each head of the last block run did at the leaves: its attention rows, then its outputs."""
 
     def attend(
         self,

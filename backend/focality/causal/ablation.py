@@ -1,0 +1,142 @@
+"""Mean ablation: a head's or an MLP's output becomes its mean over the masked prompts.
+
+The mean is taken at each position. Tokens that the model writes after the prompt take the last one.
+"""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+import torch
+from jaxtyping import Float, Int
+from torch import Tensor
+
+from ...runtime.records import Array
+from ...runtime.work import Progress, Work
+from ..masked_passes import plain_batches, takes_tree
+from ..masking import Game
+from ..states import TreePass, blocks, plain_states
+from ..tree import Tree, chunks
+from .components import Component
+from .replay import Replay
+from .results import Site
+from .sites import (
+    Activation,
+    Place,
+    columns_of,
+    editing,
+    head_columns,
+    head_count,
+    place_of,
+    swap_in,
+)
+
+_AVERAGING = "Averaging over the masked prompts"
+
+
+class _Sums:
+    """Hooks that add up the activations at each position, weighing each by `counts`."""
+
+    def __init__(self, network: Any, places: Sequence[Place], length: int) -> None:
+        self._network, self._places, self._length = network, places, length
+        self.layers = {layer for _, layer in places}
+        self.counts = torch.ones(length, device=network.device)
+        """How many masked prompts each token of the pass stands for."""
+        self.totals: dict[Place, Tensor] = {}
+
+    def _add(self, place: Place, positions: Tensor, given: Activation) -> Activation:
+        total = self.totals.setdefault(place, given.new_zeros(self._length, given.shape[-1]))
+        total.index_add_(0, positions, given.sum(0) * self.counts[:, None])
+        return given
+
+    def at(self, positions: Int[Tensor, " token"]) -> AbstractContextManager[None]:
+        edits = {place: partial(self._add, place, positions) for place in self._places}
+        return editing(self._network, edits, len(positions))
+
+
+def mean_activations(
+    network: Any, game: Game, places: Sequence[Place]
+) -> Work[dict[Place, Tensor]]:
+    """For each place, [position, width]: its mean over the game's masked prompts."""
+    sums, done = _Sums(network, places, len(game.tokens)), 0
+    if takes_tree(network, game):
+        for chunk in chunks(game):
+            paths = chunk.paths[
+                2 if done else 0 :
+            ]  # Every chunk repeats the empty and whole prompts.
+            nodes = torch.tensor(paths, device=network.device).flatten()
+            sums.counts = nodes.bincount(minlength=len(chunk.nodes))
+            run = TreePass(network, Tree(chunk, network.device), sums)
+            for block in blocks(network)[: max(sums.layers)]:
+                yield Progress(_AVERAGING, done / len(game.subsets))
+                run.advance(block)
+            done += len(paths)
+    else:
+        for subsets in plain_batches(game, game.subsets):
+            yield Progress(_AVERAGING, done / len(game.subsets))
+            plain_states(network, [game.masked(subset) for subset in subsets], hooks=sums)
+            done += len(subsets)
+    return {place: total / done for place, total in sums.totals.items()}
+
+
+@dataclass(frozen=True)
+class MeanOutputs:
+    """The means that an ablation needs, in a form that can be cached."""
+
+    means: tuple[Array, ...]
+    """For each component, [position, width]: the mean of the whole site that it is part of."""
+
+
+def mean_outputs(network: Any, game: Game, components: Sequence[Component]) -> Work[MeanOutputs]:
+    places = [place_of(network, component) for component in components]
+    found = yield from mean_activations(network, game, list(dict.fromkeys(places)))
+    return MeanOutputs(tuple(found[place].cpu().numpy() for place in places))
+
+
+class Ablation:
+    """Hooks that replace some components' outputs with their means."""
+
+    def __init__(self, network: Any, components: Sequence[Component], means: MeanOutputs) -> None:
+        self._network = network
+        self.layers = {component.layer for component in components}
+        self._swaps: dict[Place, tuple[Tensor, Tensor]] = {}
+        for component, mean in zip(components, means.means, strict=True):
+            place, columns = (
+                place_of(network, component),
+                columns_of(network, component, mean.shape[1]),
+            )
+            if place in self._swaps:
+                columns = columns | self._swaps[place][1]
+            self._swaps[place] = torch.tensor(mean, device=network.device), columns
+
+    def at(self, positions: Int[Tensor, " token"]) -> AbstractContextManager[None]:
+        edits = {
+            place: swap_in(mean[positions.clamp(max=len(mean) - 1)], columns)
+            for place, (mean, columns) in self._swaps.items()
+        }
+        return editing(self._network, edits, len(positions))
+
+
+def ablation_effects(
+    network: Any, game: Game, target: int
+) -> Work[Float[np.ndarray, "block component"]]:
+    """The change in the target's log-probability on ablating each head in turn, and then the MLP."""
+    layers, heads = range(1, len(blocks(network)) + 1), head_count(network)
+    sites: tuple[Site, Site] = "head", "mlp"
+    means = yield from mean_activations(network, game, list(product(sites, layers)))
+    replay, effects = Replay(network, game.masked(game.whole), game.first_masked), []
+    is_mlp = torch.arange(heads + 1) == heads
+    for layer in layers:
+        yield Progress("Ablating each head and MLP in turn", (layer - 1) / len(layers))
+        of_heads, of_mlp = (means[site, layer][replay.start :] for site in sites)
+        columns = torch.nn.functional.pad(head_columns(network, of_heads.shape[1]), (0, 0, 0, 1))
+        edits = {
+            (sites[0], layer): swap_in(of_heads, columns[:, None]),
+            (sites[1], layer): swap_in(of_mlp, is_mlp[:, None, None]),
+        }
+        effects.append(replay.edited(edits, heads + 1).log_softmax(-1)[:, target])
+    return (torch.stack(effects) - replay.logits.log_softmax(-1)[target]).numpy()

@@ -1,0 +1,65 @@
+"""The logit lens: a model's final norm and unembedding, applied to the state at any layer."""
+
+import re
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from jaxtyping import Float
+from torch import Tensor, nn
+
+from ..models.language import LanguageModel
+from ..models.precision import in_float32
+from .states import blocks
+
+_FINAL_MODULES = (
+    *("norm", "ln_f", "final_layer_norm", "final_layernorm", "norm_f", "final_norm"),
+    "project_out",  # OPT narrows the stream after its norm.
+)
+_NUMBER_TOKEN = re.compile("[Ġ▁ ]?[0-9]+")
+_ROWS = 8192
+"""How much of a 16-bit unembedding is widened at once."""
+
+
+def number_tokens(model: LanguageModel) -> list[int]:
+    """The tokens that are all digits, after any leading space."""
+    vocabulary = model.tokenizer.get_vocab()
+    return sorted(index for text, index in vocabulary.items() if _NUMBER_TOKEN.fullmatch(text))
+
+
+class Lens:
+    """Turns states into the logits of the tokens `ids`, or by default of the whole vocabulary."""
+
+    def __init__(self, network: Any, ids: list[int] | None = None) -> None:
+        stack = blocks(network)
+        owner = next(m for m in network.modules() if any(c is stack for c in m.children()))
+        children = dict(owner.named_children())
+        self._final = nn.Sequential(*(children[n] for n in _FINAL_MODULES if n in children))
+        self._config = network.config.get_text_config()
+        head, rows = network.get_output_embeddings(), slice(None) if ids is None else ids
+        self._weight = head.weight.detach()[rows]
+        self._bias = 0 if getattr(head, "bias", None) is None else head.bias.detach()[rows]
+
+    @torch.inference_mode()
+    def __call__(self, states: Float[Tensor, "*state width"]) -> Float[Tensor, "*state token"]:
+        with in_float32(self._final):
+            normed = self._final(states)
+        parts = [F.linear(normed, rows.float()) for rows in self._weight.split(_ROWS)]
+        logits = (torch.cat(parts, -1) + self._bias).cpu().double()
+        logits *= getattr(self._config, "logit_scale", None) or 1  # Cohere
+        logits /= getattr(self._config, "logits_scaling", None) or 1  # Granite
+        cap = getattr(self._config, "final_logit_softcapping", None)  # Gemma 2
+        return cap * (logits / cap).tanh() if cap else logits
+
+
+class AnswerValue:
+    """The `answer` metric: the target token's log-odds against all the other number tokens."""
+
+    def __init__(self, model: LanguageModel, target: int) -> None:
+        others = [token for token in number_tokens(model) if token != target]
+        self._lens = Lens(model.network, [target, *others])
+
+    def __call__(self, states: Float[Tensor, "*state width"]) -> Float[np.ndarray, "*state"]:
+        logits = self._lens(states)
+        return (logits[..., 0] - logits[..., 1:].logsumexp(-1)).numpy()
