@@ -1,11 +1,17 @@
-"""Focality: Harsanyi interactions between the words of a prompt (Wen et al., 2025)."""
+"""Focality: Harsanyi interactions between the words of a prompt (Wen et al., 2025).
+
+Each function here is a generator that loads the model and then does one kind of work on it. Those
+that take `ask_above` raise CostlyError instead of starting a run expected to take over that many
+seconds, and refuse one expected to take over `limit`, which is by default the host's.
+"""
 
 import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from ..runtime.startup import start_torch
-from ..runtime.work import Work
+from ..runtime.work import Work, at_once
+from .causal.results import Ablations, Patching, PatchRequest
 from .measurement import MaskedRun, Patterns
 from .request import Analysis, FocalityRequest, Proposal
 from .variables import MOST_VARIABLES, read_prompt
@@ -13,12 +19,25 @@ from .variables import MOST_VARIABLES, read_prompt
 if TYPE_CHECKING:
     from ..models.store import LanguageModel
 
-__all__ = ["Analysis", "FocalityRequest", "analyse", "attend", "propose", "run_masked"]
+__all__ = [
+    "Analysis",
+    "FocalityRequest",
+    "PatchRequest",
+    "ablate_each",
+    "analyse",
+    "attend",
+    "patch",
+    "propose",
+    "propose_corrupt",
+    "run_masked",
+]
 
 T = TypeVar("T")
 
 
-def _on_model(request: FocalityRequest, work: Callable[["LanguageModel"], Work[T]]) -> Work[T]:
+def _on_model(
+    request: FocalityRequest | PatchRequest, work: Callable[["LanguageModel"], Work[T]]
+) -> Work[T]:
     from ..models.store import language_models
 
     return language_models.run(request.model, work, request.adapter)
@@ -30,11 +49,7 @@ def analyse(
     ask_above: float = math.inf,
     limit: float = 0,
 ) -> Work[Analysis]:
-    """Exact interactions at every layer. A report's `partial` is the analysis so far.
-
-    Raises CostlyError instead of starting a run expected to take over `ask_above` seconds.
-    A run expected to take over `limit` seconds is refused; by default the limit is the host's.
-    """
+    """Exact interactions at every layer. A report's `partial` is the analysis so far."""
     read_prompt(request.prompt, request.roles, most_variables)  # Refused before any model loads.
     yield from start_torch()
     from .analysis import analysis_of
@@ -66,3 +81,30 @@ def attend(analysis: Analysis, block: int) -> Work[Patterns]:
     from .analysis import patterns_of
 
     return (yield from _on_model(analysis.request, lambda m: patterns_of(m, analysis, block)))
+
+
+def patch(request: PatchRequest, ask_above: float = math.inf, limit: float = 0) -> Work[Patching]:
+    """The effect of restoring each activation of the clean prompt in the corrupt one."""
+    yield from start_torch()
+    from .causal.patching import patching_of
+
+    return (yield from _on_model(request, lambda m: patching_of(m, request, ask_above, limit)))
+
+
+def propose_corrupt(request: PatchRequest) -> Work[list[str]]:
+    """Prompts with the clean one's token count, and another operand or operator."""
+    yield from start_torch()
+    from .causal.patching import proposals_for
+
+    return (yield from _on_model(request, lambda m: at_once(proposals_for(m, request))))
+
+
+def ablate_each(
+    request: FocalityRequest, ask_above: float = math.inf, limit: float = 0
+) -> Work[Ablations]:
+    """What ablating each head and each MLP in turn does to the target's log-probability."""
+    read_prompt(request.prompt, request.roles)
+    yield from start_torch()
+    from .causal.ablation_map import ablations_of
+
+    return (yield from _on_model(request, lambda m: ablations_of(m, request, ask_above, limit)))
