@@ -9,7 +9,7 @@ from fractions import Fraction
 from itertools import count, islice, product
 
 from ...runtime.errors import InputError
-from ...studies.scoring import TOLERANCE, relative_error
+from ...studies.scoring import is_right
 
 ONE, TWO = "one operator", "two operators"
 _OPERATIONS = {
@@ -29,7 +29,7 @@ _FRAMES: dict[str, dict[str, tuple[str, ...]]] = {
     },
     TWO: {"What is {symbols}? Answer:": (), "Please calculate {symbols} =": ()},
 }
-"""With the roles that make a phrase one variable."""
+"""Each kind's frames, with the role overrides that make a phrase one variable."""
 _SHAPES = ("{} {} {} {} {}", "({} {} {}) {} {}", "{} {} ({} {} {})")
 _TRIES = 2000
 _SLOT = re.compile(r"\{(?:words|symbols|noun)\}")
@@ -37,19 +37,18 @@ _SLOT = re.compile(r"\{(?:words|symbols|noun)\}")
 
 @dataclass(frozen=True)
 class Case:
+    """One prompt of a study, with its right answer if that is known."""
+
     kind: str
     prompt: str
     answer: float | None = None
     roles: tuple[str, ...] = ()
     verbatim: bool = True
-    """Otherwise a space is added for a model whose numbers do not start with one."""
+    """If false, a last space is added for a model whose numbers do not start with one."""
 
     def answered_by(self, reply: str) -> bool | None:
-        """By the reply's first number. None if the answer is not known."""
-        if self.answer is None:
-            return None
-        error = relative_error(reply, self.answer)
-        return error is not None and error <= TOLERANCE
+        """Whether `reply` states this case's answer, or None if the answer is not known."""
+        return None if self.answer is None else is_right(reply, self.answer)
 
 
 def _value(shape: str, signs: Sequence[str], operands: Sequence[int]) -> Fraction:
@@ -94,7 +93,7 @@ def _filled(
 def endless_cases(
     kind: str, rng: random.Random, operands: range = range(1, 10), templates: Sequence[str] = ()
 ) -> Iterator[Case]:
-    """Frames and operations take turns, so that any run of cases is balanced."""
+    """Random cases of one kind. Frames and operations take turns, so any run is balanced."""
     frames: list[tuple[str, tuple[str, ...]]]
     frames = [(template, ()) for template in templates] or [*_FRAMES[kind].items()]
     forms: list[tuple[str, Sequence[str]]] = [("{} {} {}", sign) for sign in _OPERATIONS]
@@ -116,7 +115,19 @@ def endless_cases(
 def swept_cases(
     each: int, seed: int = 0, operands: range = range(1, 10), templates: Sequence[str] = ()
 ) -> list[Case]:
+    """`each` cases with one operator, and as many with two."""
     streams = (
         endless_cases(k, random.Random(f"{k} {seed}"), operands, templates) for k in (ONE, TWO)
     )
     return [case for stream in streams for case in islice(stream, each)]
+
+
+def sampled_cases(cases: Sequence[Case], most: int) -> list[Case]:
+    """At most `most` cases of each kind, spread evenly over a sweep's frames and operations."""
+
+    def turn(index: int) -> tuple[int, int]:
+        frame, operation = divmod(index, len(_OPERATIONS))
+        return (0, 2, 1, 3)[(operation - frame) % len(_OPERATIONS)], frame
+
+    kinds = ([c for c in cases if c.kind == kind] for kind in dict.fromkeys(c.kind for c in cases))
+    return [own[at] for own in kinds for at in sorted(sorted(range(len(own)), key=turn)[:most])]

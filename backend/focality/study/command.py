@@ -1,4 +1,4 @@
-"""`study focality`: sweep prompts over models, or run the LoRA experiment."""
+"""`study focality`: sweep prompts over models, or run the causal or the LoRA experiment."""
 
 import argparse
 from pathlib import Path
@@ -11,9 +11,13 @@ from ...models.catalogue import BUILT_IN, LORA_MODEL
 from ...runtime.errors import InputError
 from ...runtime.records import from_fields
 from .. import FocalityRequest
+from ..measurement import METRICS
+from ..request import mask_name
 from ..variables import read_prompt
-from .cases import Case, swept_cases
+from .cases import ONE, TWO, Case, sampled_cases, swept_cases
 from .findings import NOISE
+
+_KINDS = {1: ONE, 2: TWO}
 
 
 def _case(row: Row) -> Case:
@@ -29,6 +33,8 @@ def _lora(arguments: argparse.Namespace) -> None:
 
     if arguments.file or arguments.template or arguments.adapter or len(arguments.model) > 1:
         raise InputError("--lora trains one model on its own prompts. Give at most one --model.")
+    if arguments.mask or arguments.metric != "cosine" or arguments.causal or arguments.update:
+        raise InputError("--lora takes no --mask, --metric, --causal or --update.")
     (model,) = arguments.model or [LORA_MODEL.name]
     recipe = LoraRecipe(arguments.steps or LoraRecipe.steps, seed=arguments.seed)
     found = with_progress(
@@ -42,24 +48,51 @@ def _lora(arguments: argparse.Namespace) -> None:
     tell(f"The adapters are under {runner(arguments).checkpoints / 'lora'}")
 
 
-def _sweep(arguments: argparse.Namespace) -> None:
+def _cases(arguments: argparse.Namespace) -> list[Case]:
     least, most = arguments.operands
     if not 0 <= least <= most < 10**9:
         raise InputError(f"The operands run from {least} to {most}. Give 0 ≤ LEAST ≤ MOST < 10⁹.")
     if arguments.file:
         cases = read_rows(arguments.file, "prompt", _case)
     else:
-        span = range(least, most + 1)
-        cases = swept_cases(arguments.prompts, arguments.seed, span, arguments.template)
+        span, kind = range(least, most + 1), _KINDS.get(arguments.operators)
+        swept = swept_cases(arguments.prompts, arguments.seed, span, arguments.template)
+        cases = [case for case in swept if kind in (None, case.kind)]
+    return sampled_cases(cases, arguments.sample) if arguments.sample else cases
+
+
+def _models(arguments: argparse.Namespace) -> list[tuple[str, str]]:
+    return [(name, arguments.adapter) for name in arguments.model or [s.name for s in BUILT_IN[:4]]]
+
+
+def _masks(arguments: argparse.Namespace) -> list[str]:
+    return list(dict.fromkeys(arguments.mask or [""]))
+
+
+def _causal(arguments: argparse.Namespace) -> None:
+    if arguments.metric != "cosine":
+        raise InputError("--causal takes no --metric: single heads are always valued by cosine.")
+    cases = _cases(arguments)
+    from .causal import study_causal
+
+    where = runner(arguments), arguments.out
+    work = study_causal(_models(arguments), cases, *where, _masks(arguments), arguments.update)
+    for sweep in with_progress(work).sweeps:
+        print(f"{sweep.model}, {mask_name(sweep.mask)} mask: {sweep.prompts} prompts")
+        for name, found in sweep.predictions.items():
+            print(f"    {name:25} Spearman {found.overall}; within layers {found.within_layers}")
+
+
+def _sweep(arguments: argparse.Namespace) -> None:
+    cases = _cases(arguments)
     from .run import study_focality
 
-    models = [
-        (name, arguments.adapter) for name in arguments.model or [s.name for s in BUILT_IN[:4]]
-    ]
-    findings = with_progress(study_focality(models, cases, runner(arguments), arguments.out))
-    for sweep in findings.sweeps:
+    choices = _masks(arguments), arguments.metric, arguments.update
+    work = study_focality(_models(arguments), cases, runner(arguments), arguments.out, *choices)
+    for sweep in with_progress(work).sweeps:
         right = f"; right {sweep.accuracy}" if sweep.accuracy.cases and sweep.model != NOISE else ""
-        print(f"{sweep.model}, {sweep.kind}: {sweep.prompts} prompts{right}")
+        mask = f", mask {mask_name(sweep.mask)}" * bool(sweep.mask)
+        print(f"{sweep.model}, {sweep.kind}{mask}: {sweep.prompts} prompts{right}")
         for name, test in sweep.shuffles.items():
             print(
                 f"    {name:17} late order-matched focality {test.observed}; shuffled roles p = {test.p:.3f}"
@@ -67,7 +100,7 @@ def _sweep(arguments: argparse.Namespace) -> None:
 
 
 def _study(arguments: argparse.Namespace) -> int:
-    (_lora if arguments.lora else _sweep)(arguments)
+    (_lora if arguments.lora else _causal if arguments.causal else _sweep)(arguments)
     tell(f"Wrote {arguments.out}")
     return 0
 
@@ -92,7 +125,18 @@ def add_commands(studies: Any) -> None:
         help="such as 'Work out {words}: ' or '{symbols} = '",
     )
     option("--operands", nargs=2, type=int, default=(1, 9), metavar=("LEAST", "MOST"))
+    option(
+        "--operators", type=int, choices=_KINDS, help="only prompts with this many (default: both)"
+    )
+    option("--sample", type=positive, metavar="N", help="run only this many of each kind's prompts")
     option("--seed", type=int, default=0)
+    masks = "a token, resampled, or '' for the model's default; each one given is studied"
+    option("--mask", action="append", default=[], help=masks)
+    option("--metric", choices=METRICS, default="cosine")
+    option(
+        "--causal", action="store_true", help="ask whether heads' focality predicts their ablation"
+    )
+    option("--update", action="store_true", help="keep the other models and masks already in --out")
     option(
         "--lora",
         action="store_true",

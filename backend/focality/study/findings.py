@@ -27,7 +27,10 @@ class Shuffle:
 
 @dataclass(frozen=True)
 class Sweep:
-    """One model on one kind of prompt. Profiles are [3, layer, group]: mean, low and high."""
+    """One model on one kind of prompt, under one mask.
+
+    Its profiles are [3, layer, group]: the mean over prompts, and the two ends of its interval.
+    """
 
     model: str
     kind: str
@@ -36,33 +39,77 @@ class Sweep:
     focality: Array
     order_matched: Array
     shuffles: dict[str, Shuffle]
-    """By type."""
+    """The role-shuffling test of each type."""
     claims: dict[str, Mean]
-    """By claim. Above zero is as claimed."""
+    """Each claim's margin, which is above zero where it holds."""
+    mask: str = ""
+    """As the request names it. Empty is the model's default."""
+    metric: str = "cosine"
 
 
 @dataclass(frozen=True)
 class Findings:
+    """The result of `study focality`."""
+
     sweeps: tuple[Sweep, ...]
 
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """The model at one point of the LoRA experiment."""
+
     name: str
     steps: int
-    """Of training so far, over both stages."""
+    """Training steps so far, over both stages."""
     accuracy: dict[str, Proportion]
-    """By kind, on prompts that training never saw."""
+    """Accuracy on each kind of prompt, on prompts that training never saw."""
     late: dict[str, dict[str, Mean]]
     """Focality in the late layers, by kind and then by type."""
 
 
 @dataclass(frozen=True)
 class LoraFindings:
+    """The result of `study focality --lora`."""
+
     model: str
     checkpoints: tuple[Checkpoint, ...]
     """The model as it was, five of one-operator training, and five of two-operator training."""
     claims: dict[str, Mean]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """How well one measure of a head ranks the heads by the effect of ablating them."""
+
+    overall: Mean
+    """Spearman's correlation over all of a prompt's heads, averaged over prompts."""
+    within_layers: Mean
+    """The same with heads ranked within their own layer, which takes depth out of it."""
+
+
+@dataclass(frozen=True)
+class CausalSweep:
+    """One model's answer to whether focality predicts causal effect, under one mask."""
+
+    model: str
+    mask: str
+    prompts: int
+    accuracy: Proportion
+    predictions: dict[str, Prediction]
+    """By the name of the measure."""
+
+
+@dataclass(frozen=True)
+class CausalFindings:
+    """The result of `study focality --causal`."""
+
+    sweeps: tuple[CausalSweep, ...]
+
+
+def load_causal(folder: Path = FOLDER) -> CausalFindings:
+    return read_record(
+        CausalFindings, folder / "causal.json", "study focality --causal --out assets/focality"
+    )
 
 
 def load_findings(folder: Path = FOLDER) -> Findings:

@@ -1,13 +1,17 @@
 """Analysing every case on every model, and writing what was found."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import product
+from operator import attrgetter
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 
-from ...models.catalogue import located, model_spec
+from ...models.catalogue import ModelSpec, located, model_spec
 from ...models.download import fetch_unpinned
 from ...models.store import LanguageModel, language_models
 from ...runtime.errors import InputError
@@ -17,10 +21,13 @@ from ...runtime.work import Progress, Work
 from ...studies.tables import write_table
 from ...studies.tasks import Runner, Task
 from ..analysis import analysis_of
+from ..measurement import Metric
 from ..request import Analysis, FocalityRequest
 from .cases import Case
-from .findings import NOISE, Findings
+from .findings import NOISE, Findings, Sweep, load_findings
 from .summary import Result, as_noise, sweep, tidy_table
+
+T = TypeVar("T")
 
 
 def prompt_for(model: LanguageModel, case: Case) -> str:
@@ -29,59 +36,116 @@ def prompt_for(model: LanguageModel, case: Case) -> str:
     return case.prompt if case.verbatim or joins_space else case.prompt + " "
 
 
-def _analysis(name: str, adapter: str, case: Case) -> Work[Analysis]:
-    def work(model: LanguageModel) -> Work[Analysis]:
-        request = FocalityRequest(prompt_for(model, case), name, roles=case.roles, adapter=adapter)
-        return analysis_of(model, request, limit=math.inf)
+def on_case(
+    work: Callable[..., Work[T]], name: str, adapter: str, case: Case, mask: str, metric: Metric
+) -> Work[T]:
+    """Run `work(model, request, limit=...)` on one case, with no limit on its time."""
+
+    def run(model: LanguageModel) -> Work[T]:
+        target = "" if case.answer is None else f"{case.answer:.15g}"
+        prompt = prompt_for(model, case)
+        request = FocalityRequest(
+            prompt, name, metric, case.roles, mask, adapter=adapter, target=target
+        )
+        return work(model, request, limit=math.inf)
 
     try:
-        return (yield from language_models.run(name, work, adapter))
+        return (yield from language_models.run(name, run, adapter))
     except InputError as error:
         raise InputError(f"{case.prompt[:60]!r}: {error}") from error
 
 
+def _analysis(model: LanguageModel, request: FocalityRequest, limit: float) -> Work[Analysis]:
+    return analysis_of(model, request, limit=limit)
+
+
+def case_tasks(
+    work: Callable[..., Work[T]],
+    spec: ModelSpec,
+    cases: Sequence[Case],
+    mask: str,
+    metric: Metric,
+) -> Work[list[Task[T]]]:
+    """A task for each case, once the model's files are here to be identified."""
+    yield from fetch_unpinned(spec)
+    identity, run = spec.identity, partial(on_case, work, located(spec.name), located(spec.adapter))
+    return [
+        Task(spec.label, (identity, case, mask, metric), partial(run, case, mask, metric))
+        for case in cases
+    ]
+
+
 def analysed(
-    models: Sequence[tuple[str, str]], cases: Sequence[Case], runner: Runner
+    models: Sequence[tuple[str, str]],
+    cases: Sequence[Case],
+    runner: Runner,
+    masks: Sequence[str] = ("",),
+    metric: Metric = "cosine",
 ) -> Work[list[list[Result]]]:
-    """[model][case]: every case's analysis on every model, each given as a name and an adapter."""
-    specs = [model_spec(*model) for model in models]
+    """Every case's analysis, for each model and then each mask. A model is a name and an adapter."""
     tasks = []
-    for spec in specs:
-        yield from fetch_unpinned(spec)
-        identity, work = (
-            spec.identity,
-            partial(_analysis, located(spec.name), located(spec.adapter)),
-        )
-        tasks += [Task(spec.label, (identity, case), partial(work, case)) for case in cases]
+    for model, mask in product(models, masks):
+        tasks += yield from case_tasks(_analysis, model_spec(*model), cases, mask, metric)
     analyses = iter((yield from runner.results(Analysis, tasks)))
-    return [[(case, next(analyses)) for case in cases] for _ in specs]
+    return [[(case, next(analyses)) for case in cases] for _ in product(models, masks)]
 
 
 def by_kind(results: Sequence[Result]) -> dict[str, list[Result]]:
+    """The results for each kind of prompt, in the order in which the kinds first come."""
     kinds = dict.fromkeys(case.kind for case, _ in results)
     return {kind: [result for result in results if result[0].kind == kind] for kind in kinds}
 
 
-def study_focality(
-    models: Sequence[tuple[str, str]], cases: Sequence[Case], runner: Runner, out: Path
-) -> Work[Findings]:
-    """Test the paper's claims on each model. Writes `table.csv.gz` and `findings.json` into `out`."""
+def check_labels(models: Sequence[tuple[str, str]]) -> None:
     labels = [model_spec(*model).label for model in models]
     if repeated := [label for label in labels if labels.count(label) > 1]:
         raise InputError(
             f"Two models would both be called {repeated[0]}. Rename a folder, or study them apart."
         )
-    check_writable(out)
-    results = yield from analysed(models, cases, runner)
-    yield Progress("Summing up")
-    write_table(tidy_table([result for found in results for result in found]), out / "table.csv.gz")
-    rng = np.random.default_rng(0)
-    named = {found[0][1].request.model_label: found for found in results}
-    named[NOISE] = [(case, as_noise(analysis, rng)) for case, analysis in results[0]]
-    findings = Findings(
-        tuple(
-            sweep(name, part) for name, found in named.items() for part in by_kind(found).values()
-        )
+
+
+def _with_earlier(
+    out: Path, sweeps: list[Sweep], table: pd.DataFrame
+) -> tuple[list[Sweep], pd.DataFrame]:
+    """Add new results to those in `out`, in place of any for the same model, kind, mask and metric."""
+    key = attrgetter("model", "kind", "mask", "metric")
+    merged = {key(each): each for each in (*load_findings(out).sweeps, *sweeps)}
+    columns = ["model", "kind", "mask", "metric"]
+    earlier = pd.read_csv(out / "table.csv.gz", dtype={"reply": str})
+    earlier = earlier.assign(
+        mask=earlier.get("mask", "default"), metric=earlier.get("metric", "cosine")
     )
-    write_record(findings, out / "findings.json")
+    redone = earlier.set_index(columns).index.isin(table.set_index(columns).index)
+    return list(merged.values()), pd.concat([earlier[~redone], table], ignore_index=True)
+
+
+def study_focality(
+    models: Sequence[tuple[str, str]],
+    cases: Sequence[Case],
+    runner: Runner,
+    out: Path,
+    masks: Sequence[str] = ("",),
+    metric: Metric = "cosine",
+    update: bool = False,
+) -> Work[Findings]:
+    """Test the paper's claims on each model, under each mask.
+
+    Writes `table.csv.gz` and `findings.json` into `out`. With `update`, what they hold of other
+    models and masks is kept.
+    """
+    check_labels(models)
+    check_writable(out)
+    earlier = load_findings(out).sweeps if update else ()
+    results = yield from analysed(models, cases, runner, masks, metric)
+    yield Progress("Summing up")
+    table = tidy_table([result for found in results for result in found])
+    named = [(found[0][1].request.model_label, found) for found in results]
+    if not any(each.model == NOISE for each in earlier):  # Noise is the same under every mask.
+        rng = np.random.default_rng(0)
+        named.append((NOISE, [(case, as_noise(analysis, rng)) for case, analysis in results[0]]))
+    sweeps = [sweep(name, part) for name, found in named for part in by_kind(found).values()]
+    if update:
+        sweeps, table = _with_earlier(out, sweeps, table)
+    write_table(table, out / "table.csv.gz")
+    write_record(findings := Findings(tuple(sweeps)), out / "findings.json")
     return findings

@@ -10,7 +10,7 @@ from ...studies.intervals import Mean, Proportion, mean_bands
 from .. import interactions as harsanyi
 from ..interactions import TYPES
 from ..measurement import Measurement
-from ..request import Analysis
+from ..request import Analysis, mask_name
 from .cases import Case
 from .claims import CLAIMS, by_half, late
 from .findings import Shuffle, Sweep
@@ -28,11 +28,12 @@ def as_noise(analysis: Analysis, rng: np.random.Generator) -> Analysis:
     squares = np.ones((3, _NOISE_BLOCKS + 1, subsets))
     squares[1, 1:] += rng.normal(0, 0.01, (_NOISE_BLOCKS, subsets))
     gaps = rng.normal(0, 0.01, (2, _NOISE_BLOCKS, _NOISE_HEADS, subsets))
-    return replace(analysis, measurement=Measurement(squares, gaps, 1, "cpu"))
+    noise = Measurement(squares, gaps, 1, "cpu", log_odds=squares[1])
+    return replace(analysis, measurement=noise, readout=None)
 
 
 def shuffle_test(analyses: Sequence[Analysis], rng: np.random.Generator) -> dict[str, Shuffle]:
-    """Deals each prompt's roles out again at random. Two-sided, on the mean over prompts."""
+    """Test each type against randomly dealt roles. It is two-sided, on the mean over prompts."""
     draws = []
     for analysis in analyses:
         strength = late(np.abs(harsanyi.order_matched(analysis.interactions)))[None]
@@ -65,6 +66,8 @@ def sweep(model: str, results: Sequence[Result]) -> Sweep:
             for claim in CLAIMS
             if claim.kind == kind
         },
+        analyses[0].request.mask,
+        analyses[0].request.metric,
     )
 
 
@@ -90,9 +93,11 @@ def _rows(case: Case, analysis: Analysis) -> pd.DataFrame:
         "order_matched": harsanyi.group_means(harsanyi.order_matched(effects), members),
         "noise": np.tile(harsanyi.noise_focality(members), layers),
     }
-    return pd.DataFrame(about | {name: found.ravel().round(4) for name, found in measures.items()})
+    rounded = {name: found.ravel().round(4) for name, found in measures.items()}
+    choices = {"mask": mask_name(analysis.request.mask), "metric": analysis.request.metric}
+    return pd.DataFrame(about | rounded | choices)
 
 
 def tidy_table(results: Sequence[Result]) -> pd.DataFrame:
-    """One row for each model, prompt, layer and group of interactions."""
+    """One row for each model, mask, prompt, layer and group of interactions."""
     return pd.concat([_rows(*result) for result in results], ignore_index=True)
