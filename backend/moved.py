@@ -26,6 +26,7 @@ MOVED = {
     "backend.examples:OCCAM_RUNS": "backend.occam.examples:STORED",
     "backend.focality.llama": "backend.models.llama",
     "backend.focality.measuring": "backend.focality.masked_passes",
+    "backend.maze.training.loop:CHECKPOINT_FORMAT": "backend.maze.training.trainer:CHECKPOINT_FORMAT",
     "backend.occam.checking": "backend.text.checking",
     "backend.occam.expression": "backend.text.expression",
     "backend.occam.primitives": "backend.text.primitives",

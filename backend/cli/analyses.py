@@ -31,6 +31,8 @@ class Command:
     summary: Callable[[Any], str]
     stand_in: str = ""
     """A field that can be given instead of the first."""
+    bare_lines: str = ""
+    """Text that marks a batch's line as the first field alone."""
 
     def _fields(self, given: Mapping[str, Any]) -> dict[str, Any]:
         return {name: given[name] for name in field_names(self.kind) if given.get(name) is not None}
@@ -50,7 +52,7 @@ class Command:
 
     def _batch(self, path: Path, defaults: Mapping[str, Any]) -> int:
         names = field_names(self.kind)
-        rows, status = read_batch(path, names[0]), 0
+        rows, status = read_batch(path, names[0], self.bare_lines), 0
         if unused := {name for row in rows for name in row.fields} - {*names, "id"}:
             tell(
                 f"Ignoring the columns {', '.join(sorted(unused))}. Known ones: {', '.join(names)}."

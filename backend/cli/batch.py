@@ -151,11 +151,26 @@ def _csv_rows(
             yield Row(line, fields)
 
 
-def read_batch(path: Path, column: str) -> list[Row]:
-    """The file's rows, good and bad. `column` is the one that every request needs."""
+def _bare_rows(text: str, column: str, marker: str) -> list[Row]:
+    """Each line from the first that holds `marker`, unless JSON or a header comes before that."""
+    before, found, _ = text.upper().partition(marker.upper())
+    cells = re.split(rf"[{_DELIMITERS}\n]", before.replace('"', ""))
+    if not found or "{" in before or column in map(_name, cells):
+        return []
+    lines = islice(enumerate(text.split("\n"), 1), before.count("\n"), None)
+    return [Row(number, {column: line}) for number, line in lines if line.strip("[], \t")]
+
+
+def read_batch(path: Path, column: str, bare_lines: str = "") -> list[Row]:
+    """The file's rows, good and bad. `column` is the one that every request needs.
+
+    A file whose lines hold `bare_lines` may give that column alone, one a line, with no header.
+    """
     text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
     if fenced := _FENCED.fullmatch(text):
         text = fenced[1] + fenced[2]
+    if bare_lines and (bare := _bare_rows(text, column, bare_lines)):
+        return bare
     by_lines, delimiter = path.suffix.lower() in (".jsonl", ".ndjson"), ""
     if _ARRAY.match(text) and not (by_lines and _json_row(1, text).fault != _NO_OBJECT):
         rows = list(_array_rows(text, path.name))

@@ -1,18 +1,34 @@
 """Reading and writing mazes in the token and ASCII forms of the `maze-dataset` library."""
 
-import random
+import html
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 
 from ..runtime.errors import InputError
 from . import tokens as words
-from .grid import GRID, Cell, Edge, Maze, cells, lattice, sorted_edge
+from .ascii_form import as_ascii, from_ascii
+from .grid import (
+    GRID,
+    Cell,
+    Edge,
+    Maze,
+    cells,
+    distances,
+    in_fixed_shuffle,
+    lattice,
+    neighbours,
+    sorted_edge,
+    spanning,
+)
+
+__all__ = ["LONGEST_TEXT", "as_ascii", "as_tokens", "edge_name", "read_edge", "read_maze"]
 
 LONGEST_TEXT = 20_000
 
 _CELL = r"\(\s*(-?\d{1,9})\s*,\s*(-?\d{1,9})\s*\)"
 _EDGE = re.compile(rf"{_CELL}\s*(<-->|<XX>)\s*{_CELL}", re.IGNORECASE)
+_QUOTED = re.compile(r"""['"‘“]([^'"’”\n]{0,20})['"’”],?""")
+_LIST_COMMA = re.compile(r"(?<=[)>;]),")
 
 
 def _cell(row: str, column: str, place: str) -> Cell:
@@ -57,9 +73,14 @@ def _line(text: str, offset: int) -> int:
 
 
 def _section(text: str, opening: str, closing: str, what: str) -> tuple[int, int]:
-    start, end = (re.search(marker, text, re.IGNORECASE) for marker in (opening, closing))
-    if not start or not end:
+    """Where the text between two markers starts and ends."""
+    if not (start := re.search(opening, text, re.IGNORECASE)):
         raise InputError(f"The maze has no {what}. Write it between {opening} and {closing}.")
+    if not (end := re.compile(closing, re.IGNORECASE).search(text, start.end())):
+        raise InputError(
+            f"Line {_line(text, start.start())}: {closing} is missing after {opening}. "
+            "The text may be cut off."
+        )
     if second := re.compile(opening, re.IGNORECASE).search(text, start.end()):
         raise InputError(
             f"Line {_line(text, second.start())} has a second {opening}. Give one maze at a time."
@@ -77,87 +98,56 @@ def _endpoint(text: str, opening: str, closing: str, what: str) -> Cell:
     return _cell(match[1], match[2], place)
 
 
-def _from_tokens(text: str) -> Maze:
-    edges: dict[Edge, Edge] = {}
-    named: list[Cell] = []
+def _listed(text: str) -> tuple[list[Edge], set[Edge]]:
+    """The passages in their order, and the walls, which the library can list with <XX>."""
+    passages: dict[Edge, Edge] = {}
+    walls: set[Edge] = set()
     span = _section(text, words.LIST_START, words.LIST_END, "list of edges")
     for number, item in enumerate(re.compile(r"[^;\s][^;]*").finditer(text, *span), 1):
         place = f"Line {_line(text, item.start())}, edge {number}"
         if not (match := _EDGE.fullmatch(item[0].strip())):
-            raise InputError(
-                f"{place}: {item[0].strip()[:40]!r} is not written as (0,0) <--> (0,1) ;"
-            )
+            written = " ".join(item[0].split())[:40]
+            raise InputError(f"{place}: {written!r} is not written as (0,0) <--> (0,1) ;")
         edge = _edge(match.group(1, 2, 4, 5), place)
-        named += edge
-        if match[3] == words.ARROW:  # The library can list walls too, with <XX>.
-            edges.setdefault(sorted_edge(edge), edge)
+        if match[3] == words.ARROW:
+            passages.setdefault(sorted_edge(edge), edge)
+        else:
+            walls.add(sorted_edge(edge))
+        if sorted_edge(edge) in walls and sorted_edge(edge) in passages:
+            raise InputError(
+                f"{place}: {edge_name(edge)} is listed both as a passage and as a wall. Keep one."
+            )
+    return list(passages.values()), walls
+
+
+def _between_walls(walls: set[Edge], size: int) -> list[Edge]:
+    """The passages of a maze that lists only its walls.
+
+    Walls do not state the maze's size. The smallest square is taken, if it gives a perfect maze: one
+    with exactly one way between any two cells.
+    """
+    edges = [edge for edge in lattice(size) if edge not in walls]
+    if not len(edges) + 1 == len(distances(neighbours(edges), (0, 0))) == size**2:
+        raise InputError(
+            "The list has only walls (<XX>), and they do not show how large the maze is. "
+            f"List its passages with {words.ARROW}, or give a drawing."
+        )
+    return in_fixed_shuffle(edges)
+
+
+def _from_tokens(text: str) -> Maze:
+    text = _LIST_COMMA.sub(" ", _QUOTED.sub(r" \1 ", text))  # As a list of tokens is printed.
+    passages, walls = _listed(text)
     origin = _endpoint(text, words.ORIGIN_START, words.ORIGIN_END, "origin")
     target = _endpoint(text, words.TARGET_START, words.TARGET_END, "target")
     if origin == target:
         raise InputError(
             f"The origin and the target are both {words.cell_token(origin)}. Move one."
         )
-    return Maze(1 + max(map(max, [*named, origin, target])), tuple(edges.values()), origin, target)
-
-
-def _pixel(first: Cell, second: Cell) -> Cell:
-    """Where the ASCII form draws the gap between two cells, or a cell if both are the same."""
-    return first[0] + second[0] + 1, first[1] + second[1] + 1
-
-
-def _pixels(text: str) -> dict[Cell, tuple[str, str]]:
-    """Each character of the drawing, with its place in the file."""
-    lines = [(n, line) for n, line in enumerate(text.upper().splitlines(), 1) if line.strip()]
-    drawn = [i for i, (_, line) in enumerate(lines) if set(line.strip()) == {"#"}]
-    lines = lines[drawn[0] : drawn[-1] + 1] if drawn else lines
-    pixels = {}
-    for row, (number, line) in enumerate(lines):
-        if len(line.strip()) != len(lines[0][1].strip()):
-            raise InputError(
-                f"Line {number} is not as long as line {lines[0][0]}. Draw a rectangle."
-            )
-        for column, mark in enumerate(line.strip(), len(line) - len(line.lstrip())):
-            place = f"Line {number}, column {column + 1}"
-            if mark not in "# SEX":
-                raise InputError(f"{place}: {mark!r} is none of #, S, E, X and space.")
-            pixels[row, column - len(line) + len(line.lstrip())] = mark, place
-    return pixels
-
-
-def _marked(pixels: dict[Cell, tuple[str, str]], letter: str, what: str) -> Cell:
-    found = [(pixel, place) for pixel, (mark, place) in pixels.items() if mark == letter]
-    if not found:
-        raise InputError(f"The maze has no {what}. Put an {letter} on one cell.")
-    (row, column), place = found[-1]
-    if len(found) > 1:
-        raise InputError(f"{place}: a second {letter}. A maze has one {what}.")
-    if not row % 2 or not column % 2:
-        raise InputError(f"{place}: the {what} lies between cells. Move the {letter} onto one.")
-    return row // 2, column // 2
-
-
-def _from_ascii(text: str) -> Maze:
-    pixels = _pixels(text)
-    (bottom, right), size = max(pixels), max(max(pixels)) // 2
-    if bottom % 2 or right % 2 or not size:
-        raise InputError(
-            f"The drawing is {bottom + 1} lines of {right + 1} characters. "
-            "A maze of n cells a side takes 2n + 1 of each."
-        )
-    if size > GRID:
-        raise InputError(
-            f"The maze is {bottom // 2}×{right // 2}, so cell ({bottom // 2 - 1},{right // 2 - 1}) "
-            f"is off the grid. The models know mazes up to {GRID}×{GRID}."
-        )
-    inside = [edge for edge in lattice(size) if _pixel(edge[1], edge[1]) in pixels]
-    edges = [edge for edge in inside if pixels[_pixel(*edge)][0] != "#"]
-    rng = random.Random(0)  # A drawing has no order, and the models learned on shuffled lists.
-    shuffled = (
-        edge if rng.random() < 0.5 else edge[::-1] for edge in rng.sample(edges, len(edges))
-    )
-    return Maze(
-        size, tuple(shuffled), _marked(pixels, "S", "origin"), _marked(pixels, "E", "target")
-    )
+    maze = spanning(passages, origin, target, [cell for wall in walls for cell in wall])
+    if walls and not passages:
+        return spanning(_between_walls(walls, maze.size), origin, target)
+    return maze
 
 
 def read_maze(text: str) -> Maze:
@@ -166,11 +156,11 @@ def read_maze(text: str) -> Maze:
         raise InputError(
             f"A maze takes at most {LONGEST_TEXT:,} characters. Give one maze at a time."
         )
-    text = "\n".join(text.replace("\ufeff", "").replace("\u00a0", " ").splitlines())
-    if re.search("_START>|<-->", text, re.IGNORECASE):
+    text = "\n".join(html.unescape(text).replace("\ufeff", "").replace("\u00a0", " ").splitlines())
+    if re.search("_START>|<-->|<XX>", text, re.IGNORECASE):
         return _from_tokens(text)
     if "#" in text:
-        return _from_ascii(text)
+        return from_ascii(text)
     raise InputError(
         f"This is not a maze. Give tokens that start with {words.LIST_START}, or a drawing with # for walls."
     )
@@ -179,12 +169,3 @@ def read_maze(text: str) -> Maze:
 def as_tokens(maze: Maze, path: Sequence[Cell] = ()) -> str:
     prompt = words.prompt_tokens(maze)
     return " ".join(prompt + words.answer_tokens(path) if path else prompt[:-1])
-
-
-def as_ascii(maze: Maze, path: Sequence[Cell] = ()) -> str:
-    marks = {_pixel(cell, cell): " " for cell in cells(maze.size)}
-    marks |= {_pixel(*edge): " " for edge in maze.edges}
-    marks |= {_pixel(*step): "X" for step in (*pairwise(path), *zip(path, path, strict=True))}
-    marks |= {_pixel(maze.origin, maze.origin): "S", _pixel(maze.target, maze.target): "E"}
-    side = range(2 * maze.size + 1)
-    return "\n".join("".join(marks.get((row, column), "#") for column in side) for row in side)

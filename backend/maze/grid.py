@@ -1,9 +1,9 @@
 """Mazes as graphs on a square grid: drawing them at random and solving them."""
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise, product
 
@@ -71,17 +71,41 @@ class Maze:
     """Passages in the order, and with the ends in the order, that the model reads."""
     origin: Cell
     target: Cell
+    oblong: tuple[int, int] | None = None
+    """Its rows and columns, if they differ. `size` is then the larger."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.oblong or (self.size, self.size)
+
+    @property
+    def shape_name(self) -> str:
+        return "×".join(map(str, self.shape))
+
+    @property
+    def grid_cells(self) -> list[Cell]:
+        return list(product(*map(range, self.shape)))
+
+    @property
+    def grid_edges(self) -> list[Edge]:
+        """Every passage and every inner wall."""
+        rows, columns = self.shape
+        return [(a, b) for a, b in lattice(self.size) if b[0] < rows and b[1] < columns]
 
     @property
     def passages(self) -> frozenset[Edge]:
         return frozenset(map(sorted_edge, self.edges))
 
     def toggled(self, edges: Iterable[Edge]) -> "Maze":
-        """Close those of `edges` that are open, and list the others last as new passages."""
+        """Close those of `edges` that are open, and list the others last as new passages.
+
+        The maze grows to hold a passage that lies outside it.
+        """
         toggles = dict.fromkeys(map(sorted_edge, edges))
         kept = [edge for edge in self.edges if sorted_edge(edge) not in toggles]
         opened = [edge for edge in toggles if edge not in self.passages]
-        return replace(self, edges=(*kept, *opened))
+        corner = self.shape[0] - 1, self.shape[1] - 1
+        return spanning([*kept, *opened], self.origin, self.target, [corner])
 
     def shortest_path(self) -> tuple[Cell, ...] | None:
         """One shortest path, or None when the target is unreachable."""
@@ -94,6 +118,25 @@ class Maze:
             path.append(min(closer(adjacent, distance, path[-1])))
         return tuple(path)
 
+    def shortest_steps(self) -> list[Edge]:
+        """Each step of any shortest path, as (from, to), in order of distance from the origin."""
+        adjacent = neighbours(self.edges)
+        distance = distances(adjacent, self.target)
+        reached, steps = [self.origin] * (self.origin in distance), []
+        for cell in reached:
+            for other in closer(adjacent, distance, cell):
+                steps.append((cell, other))
+                if other not in reached:
+                    reached.append(other)
+        return steps
+
+    def shortest_path_count(self) -> int:
+        """How many paths tie for shortest: 0 when the target is unreachable."""
+        ways = Counter([self.origin])
+        for cell, other in self.shortest_steps():
+            ways[other] += ways[cell]
+        return ways[self.target]
+
     def distance(self) -> int | None:
         """Steps from the origin to the target, or None when it is unreachable."""
         return distances(neighbours(self.edges), self.target).get(self.origin)
@@ -103,7 +146,8 @@ class Maze:
         return self.toggled([edge]).distance() not in (None, self.distance())
 
     def suggestions(self) -> list[Edge]:
-        return list(filter(self.is_decisive, lattice(self.size)))
+        """The walls and passages whose toggling is decisive."""
+        return list(filter(self.is_decisive, self.grid_edges))
 
     def is_irrelevant(self, edge: Edge) -> bool:
         """Whether no shortest path uses `edge`, once it is open."""
@@ -128,6 +172,25 @@ class Maze:
             and (path[0], path[-1]) == (self.origin, self.target)
             and not self.illegal_steps(path)
         )
+
+
+def spanning(edges: Sequence[Edge], origin: Cell, target: Cell, also: Iterable[Cell] = ()) -> Maze:
+    """The smallest maze from (0,0) that holds its edges, its two ends and the cells in `also`."""
+    held = [origin, target, *also, *(cell for edge in edges for cell in edge)]
+    rows, columns = (1 + max(along) for along in zip(*held, strict=True))
+    oblong = (rows, columns) if rows != columns else None
+    return Maze(max(rows, columns), tuple(edges), origin, target, oblong)
+
+
+def in_fixed_shuffle(edges: Sequence[Edge]) -> list[Edge]:
+    """An order for passages that were given in none, since the models learned on shuffled lists."""
+    rng = random.Random(0)
+    return [edge if rng.random() < 0.5 else edge[::-1] for edge in rng.sample(edges, len(edges))]
+
+
+def pivots(maze: Maze, edge: Edge) -> list[Edge]:
+    """The walls that share a cell with `edge`: where its passage goes if its other end moves."""
+    return [e for e in maze.grid_edges if len({*e} & {*edge}) == 1 and e not in maze.passages]
 
 
 def random_edges(rng: random.Random, size: int, loops: int = 0, cuts: int = 0) -> list[Edge]:

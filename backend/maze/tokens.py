@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from .grid import GRID, Cell, Edge, Maze, cells
+from .grid import GRID, Cell, Edge, Maze, cells, sorted_edge
 
 LIST_START, LIST_END = "<ADJLIST_START>", "<ADJLIST_END>"
 ORIGIN_START, ORIGIN_END = "<ORIGIN_START>", "<ORIGIN_END>"
@@ -16,6 +16,10 @@ EDGE_TOKENS = 4
 
 def cell_token(cell: Cell) -> str:
     return f"({cell[0]},{cell[1]})"
+
+
+def edge_label(edge: Edge) -> str:
+    return "–".join(map(cell_token, edge))
 
 
 CELL_OF = {cell_token(cell): cell for cell in cells(GRID)}
@@ -61,3 +65,14 @@ def semicolon_position(edge_index: int) -> int:
 
 def arrow_position(edge_index: int) -> int:
     return semicolon_position(edge_index) - 2
+
+
+def semicolons(maze: Maze) -> dict[Edge, int]:
+    """The position in the prompt of each passage's semicolon."""
+    return {sorted_edge(edge): semicolon_position(index) for index, edge in enumerate(maze.edges)}
+
+
+def edge_at(maze: Maze) -> dict[int, Edge]:
+    """The passage that each position of the adjacency list helps to spell."""
+    ends = semicolons(maze).items()
+    return {end - back: edge for edge, end in ends for back in range(EDGE_TOKENS)}

@@ -1,3 +1,4 @@
+import json
 import random
 import re
 
@@ -8,9 +9,11 @@ from hypothesis import strategies as st
 from maze_dataset import LatticeMazeGenerators, SolvedMaze
 from maze_dataset.tokenization import MazeTokenizer, TokenizationMode
 
+from backend.cli.main import main
 from backend.maze import MazeRequest
 from backend.maze.exchange import as_ascii, as_tokens, read_maze
-from backend.maze.grid import random_maze, sorted_edge
+from backend.maze.grid import lattice, random_maze, sorted_edge
+from backend.maze.tokens import list_tokens, question_tokens
 from backend.runtime.errors import InputError
 
 TOKENIZER = MazeTokenizer(tokenization_mode=TokenizationMode.AOTP_UT_uniform, max_grid_size=6)
@@ -92,6 +95,16 @@ def test_a_maze_as_people_save_it_reads_the_same(clean, saved):
         (DRAWN.replace("### #", "###?#"), "Line 3, column 4"),
         (DRAWN.replace("### #", "### ##"), "Line 3 is not as long"),
         (as_ascii(random_maze(random.Random(0), 7)), "cell (6,6) is off the grid"),
+        (DRAWN[:-6], "Line 4, column 2: the bottom wall is missing"),
+        (DRAWN[6:], "Line 1, column 2: the top wall is missing"),
+        (DRAWN.replace("#S  #", " S  #"), "Line 2 is not as long as line 1: it has a gap"),
+        (DRAWN.replace("#E  #", "#E   "), "Line 4 is not as long as line 1: it has a gap"),
+        (DRAWN.replace("#####", "# ###", 1), "Line 1, column 2: there is a gap in the top wall"),
+        (DRAWN.replace("### #", "## ##"), "Line 3, column 3: a way runs through the corner"),
+        (SMALL[:40], "<ADJLIST_END> is missing"),
+        (SMALL[:-13], "<TARGET_END> is missing"),
+        (SMALL.replace("(1,0) <--> (1,1)", "(0,1) <XX> (1,1)"), "both as a passage and as a wall"),
+        (SMALL.replace("<-->", "<XX>"), "only walls (<XX>)"),
         ("hello", "not a maze"),
     ],
 )
@@ -114,3 +127,57 @@ def test_a_faulty_maze_gets_a_message_that_names_the_place(text, message):
 def test_a_faulty_edit_is_named(edit, message):
     with pytest.raises(InputError, match=message):
         MazeRequest(SMALL, **edit)
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        str,
+        json.dumps,
+        lambda tokens: json.dumps(tokens, indent=1),
+        lambda tokens: json.dumps(tokens, separators=(",", ":")),
+        lambda tokens: f"Bob's maze = {tuple(tokens)}",
+        lambda tokens: str(np.array(tokens)),
+        lambda tokens: str(re.findall(r"<[^>]*>|\S", " ".join(tokens))),
+        ", ".join,
+    ],
+)
+def test_tokens_printed_as_a_list_read_the_same(printed):
+    assert read_maze(printed(SMALL.split())) == read_maze(SMALL)
+
+
+@pytest.mark.parametrize("printed", [repr, lambda text: str(text.splitlines())])
+def test_a_drawing_printed_by_python_reads_the_same(printed):
+    assert read_maze(printed(DRAWN)) == read_maze(DRAWN)
+
+
+@given(st.integers(), st.integers(2, 6))
+def test_a_list_of_walls_alone_gives_the_maze_between_them(seed, size):
+    maze = random_maze(random.Random(seed), size)
+    walls = list_tokens(sorted(set(lattice(size)) - maze.passages))
+    text = " ".join(walls + question_tokens(maze.origin, maze.target)).replace("<-->", "<XX>")
+    assert essence(read_maze(text)) == essence(maze)
+
+
+def test_no_passage_reaches_a_cell_that_is_drawn_solid():
+    maze = read_maze("#######\n#S # E#\n# ### #\n#     #\n#######")
+    assert maze.shortest_path() == ((0, 0), (1, 0), (1, 1), (1, 2), (0, 2))
+
+
+def test_an_oblong_maze_keeps_its_shape_and_grows_only_for_an_edit_outside_it():
+    drawn = "#######\n#S    #\n##### #\n#E    #\n#######"
+    request = MazeRequest(drawn)
+    assert as_ascii(request.original) == drawn
+    assert request.toggling(((1, 1), (1, 2))).edited.shape == (2, 3)
+    assert request.toggling(((1, 0), (2, 0))).edited.shape == (3, 3)
+
+
+@pytest.mark.parametrize("name", ["mazes.txt", "mazes.jsonl"])
+def test_a_batch_may_hold_one_maze_on_each_line(name, tmp_path, capsys):
+    tokens = SMALL.split()
+    lines = ["My mazes", " ".join(tokens), "", json.dumps(tokens), " ".join(tokens[:5])]
+    (tmp_path / name).write_text("\n".join(lines))
+    assert main(["maze", "--batch", str(tmp_path / name)]) == 2
+    first, second, cut = map(json.loads, capsys.readouterr().out.splitlines())
+    assert first == second and first["shortest_path"] == [[0, 0], [0, 1], [1, 1], [1, 0]]
+    assert cut["error"].startswith("Line 5")
