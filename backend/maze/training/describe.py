@@ -26,6 +26,7 @@ _SHARED_ABOVE = 0.3
 _COMPANION_ABOVE = 0.05
 """A latent that fires at more of an edge's semicolons than this is one of the edge's."""
 _MOSTLY = 0.8
+"""A latent with more of its activation than this in one place is named for that place."""
 
 
 def _encoded(sae: Sae, resid: Tensor) -> sparse.csr_array:

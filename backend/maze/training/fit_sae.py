@@ -1,5 +1,7 @@
 """Fitting the sparse autoencoder, on reconstruction alone: it never sees a label."""
 
+from dataclasses import dataclass
+
 import torch
 import torch.nn.functional as F
 from jaxtyping import Float
@@ -11,6 +13,17 @@ from ..sae import Sae, SaeConfig
 _BATCH = 512
 _DEAD_AFTER = 40
 """Steps without firing, after which a latent is trained to explain the error instead."""
+
+
+@dataclass(frozen=True)
+class SaeRecipe:
+    latents: int = 384
+    sparsities: tuple[int, ...] = (4, 6, 8)
+    """The values of k to try, smallest first."""
+    enough_variance: float = 0.995
+    """The first k that explains this much of the variance at semicolons is kept."""
+    steps: int = 3000
+    mazes: int = 1000
 
 
 def _sparse_decode(values: Tensor, latents: Tensor, decoder: Tensor) -> Tensor:
@@ -30,14 +43,16 @@ def fit_sae(
     idle = torch.zeros(config.latents, device=device)
     for step in range(steps):
         batch = rows[torch.randint(len(rows), (_BATCH,))]
-        before = sae.pre_activations(batch)
-        values, latents = before.topk(config.k, sorted=False)
+        pre_activations = sae.pre_activations(batch)
+        values, latents = pre_activations.topk(config.k, sorted=False)
         error = batch - sae.centre - _sparse_decode(values, latents, sae.decoder)
         loss = error.pow(2).mean()
         idle += 1
         idle[latents.flatten()] = 0
         if len(dead := (idle > _DEAD_AFTER).nonzero()[:, 0]):
-            values, among = before[:, dead].topk(min(2 * config.k, len(dead)), sorted=False)
+            values, among = pre_activations[:, dead].topk(
+                min(2 * config.k, len(dead)), sorted=False
+            )
             loss = (
                 loss
                 + F.mse_loss(_sparse_decode(values, dead[among], sae.decoder), error.detach()) / 32

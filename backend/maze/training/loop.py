@@ -1,25 +1,15 @@
-"""Training a maze transformer, resumably: a step's data depends only on the seed and the step."""
+"""Training Stan and Terry, with the aids that steer each edge to its semicolon."""
 
 import random
-from collections.abc import Iterator
-from dataclasses import dataclass, fields
-from pathlib import Path
+from dataclasses import dataclass, fields, replace
 
-import torch
 import torch.nn.functional as F
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from ...models.weights import written_whole
-from ...runtime.errors import ModelError
-from ...runtime.paths import check_writable
 from ...runtime.renamed import formerly
 from .batches import Batch, fresh_batch
-from .muon import Muon
-from .network import Network, Shape, take
-
-CHECKPOINT_FORMAT = 1
+from .network import Shape, take
+from .trainer import BaseTrainer, StepReport, wrong_share
 
 
 @formerly(matrix_rate="muon_lr", other_rate="adamw_lr")
@@ -56,7 +46,12 @@ class Recipe:
     def total_steps(self) -> int:
         return self.steps + self.polish_steps
 
+    def lasting(self, steps: int) -> "Recipe":
+        """The same recipe with another length, and no polish."""
+        return replace(self, steps=steps, polish_steps=0)
+
     def size(self, step: int, rng: random.Random) -> int:
+        """The side of this step's mazes: the curriculum's, and at its end a mix of all."""
         largest = 3 + sum(step >= start for start in self.curriculum)
         shares = (2, 4, 22, 72) if step < self.steps else (1, 1, 6, 92)
         return largest if largest < 6 else rng.choices((3, 4, 5, 6), shares)[0]
@@ -70,49 +65,13 @@ class Recipe:
     rate_share = lr_multiplier  # Its released name.
 
     def finishing(self, step: int) -> bool:
+        """Whether every maze of this step takes the plain pass."""
         if step < self.steps:
             return step >= (1 - self.plain_finish) * self.steps
         return step >= self.total_steps - self.plain_finish * self.polish_steps
 
 
-@dataclass(frozen=True)
-class StepReport:
-    step: int
-    size: int
-    loss: float
-    """Cross-entropy of the next token."""
-    wrong: float
-    """The share of predictions that leave every shortest path."""
-    leak: float
-
-
-def _read_checkpoint(path: Path) -> dict[str, Tensor]:
-    remedy = "Move it away to train from the start, or choose another --checkpoints folder."
-    try:
-        tensors = load_file(path)
-    except (OSError, SafetensorError) as error:
-        raise ModelError(f"The checkpoint {path} cannot be read ({error}). {remedy}") from error
-    found = int(tensors["format"]) if "format" in tensors else "unknown"
-    if found != CHECKPOINT_FORMAT:
-        raise ModelError(
-            f"The checkpoint {path} is in format {found}, and this version of Cutaway reads format "
-            f"{CHECKPOINT_FORMAT}. {remedy}"
-        )
-    return tensors
-
-
-class Trainer:
-    def __init__(self, recipe: Recipe, device: torch.device) -> None:
-        torch.manual_seed(recipe.seed)
-        self.recipe, self.device, self.step = recipe, device, 0
-        self.network = Network(recipe.shape).to(device)
-        matrices = [p for p in self.network.blocks.parameters() if p.ndim == 2]
-        others = [p for p in self.network.parameters() if all(p is not m for m in matrices)]
-        self.optimisers = (
-            Muon(matrices, recipe.muon_lr, recipe.weight_decay),
-            torch.optim.AdamW(others, recipe.adamw_lr, (0.9, 0.98), weight_decay=0, fused=True),
-        )
-
+class Trainer(BaseTrainer[Recipe]):
     def _batch(self, rng: random.Random, size: int, count: int) -> Batch:
         batch = fresh_batch(rng, size, count, draws=1 if self.step < self.recipe.steps else 2)
         return Batch(*(getattr(batch, field.name).to(self.device) for field in fields(batch)))
@@ -135,8 +94,7 @@ class Trainer:
         )
         share = len(batch.tokens) / self.recipe.mazes
         (share * (loss + auxiliary) + penalty).backward()
-        wrong = right.gather(1, logits.argmax(1, keepdim=True)) == 0
-        return loss.item(), wrong.float().mean().item()
+        return loss.item(), wrong_share(logits, right)
 
     def take_step(self) -> StepReport:
         recipe = self.recipe
@@ -149,46 +107,5 @@ class Trainer:
         if not finishing:
             batch = self._batch(rng, size, recipe.mazes - recipe.plain_mazes)
             loss, wrong = self._backward(batch, self.network.aided(batch), 0.0)
-        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
-        for optimiser in self.optimisers:
-            for group in optimiser.param_groups:
-                group["lr"] = optimiser.defaults["lr"] * recipe.lr_multiplier(self.step)
-            optimiser.step()
-            optimiser.zero_grad()
-        self.step += 1
+        self._update()
         return StepReport(self.step, size, loss, wrong, leak.item())
-
-    def save(self, path: Path) -> None:
-        tensors = {f"network/{name}": value for name, value in self.network.state_dict().items()}
-        for number, optimiser in enumerate(self.optimisers):
-            for index, state in optimiser.state_dict()["state"].items():
-                tensors |= {f"optimiser{number}/{index}/{k}": v for k, v in state.items()}
-        tensors |= {"step": torch.tensor(self.step), "format": torch.tensor(CHECKPOINT_FORMAT)}
-        with written_whole(path) as unfinished:
-            save_file(tensors, unfinished)
-
-    def load(self, path: Path) -> None:
-        """Go on from a checkpoint that `save` wrote."""
-        tensors = _read_checkpoint(path)
-
-        def under(prefix: str) -> dict[str, Tensor]:
-            return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
-
-        self.step = int(tensors["step"])
-        self.network.load_state_dict(under("network/"))
-        for number, optimiser in enumerate(self.optimisers):
-            saved = optimiser.state_dict()
-            indices = (index for group in saved["param_groups"] for index in group["params"])
-            saved["state"] = {index: under(f"optimiser{number}/{index}/") for index in indices}
-            optimiser.load_state_dict(saved)
-
-    def run(self, checkpoint: Path, save_every: int = 100) -> Iterator[StepReport]:
-        """Train to the recipe's last step, going on from `checkpoint` if it exists."""
-        check_writable(checkpoint.parent)
-        if checkpoint.exists():
-            self.load(checkpoint)
-        while self.step < self.recipe.total_steps:
-            report = self.take_step()
-            if self.step % save_every == 0 or self.step == self.recipe.total_steps:
-                self.save(checkpoint)
-            yield report

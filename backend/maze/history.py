@@ -1,0 +1,54 @@
+"""A maze model's scores at checkpoints of its training. Loads without torch."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ..runtime.records import read_record
+from .request import model_folder
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+HISTORY_FILE = "history.json"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    step: int
+    size: int
+    """The largest mazes trained on so far. Attention is measured on mazes of this size."""
+    builds_edges: float
+    """Of the block-0 head that does so most: attention from a semicolon to its edge's two cells."""
+    reads_edges: float
+    """Of the later head that does so most: attention from the path to the semicolons."""
+    solved: dict[int, float]
+    """By size: the share of mazes whose path is exactly right."""
+
+
+@dataclass(frozen=True)
+class History:
+    mazes: int
+    """Fresh mazes behind each share."""
+    checkpoints: tuple[Checkpoint, ...]
+
+    def rows(self) -> list[dict[str, object]]:
+        return [
+            {"step": c.step, "builds_edges": c.builds_edges, "reads_edges": c.reads_edges}
+            | {f"solved_{size}": share for size, share in c.solved.items()}
+            for c in self.checkpoints
+        ]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each checkpoint, with its circuit scores and its solved share at each size."""
+        import pandas as pd  # Slow to import, and pages draw results without it.
+
+        return pd.DataFrame(self.rows())
+
+    def __repr__(self) -> str:
+        return f"<History of {len(self.checkpoints)} checkpoints, on {self.mazes} mazes a size>"
+
+
+def load_history(model: str) -> History | None:
+    """A model's history, or None if its checkpoints were not scored."""
+    path = model_folder(model) / HISTORY_FILE
+    return read_record(History, path, "train maze") if path.exists() else None

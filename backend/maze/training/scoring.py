@@ -1,0 +1,47 @@
+"""Scoring a network in training: how far the paper's circuit has formed, and what it solves."""
+
+import random
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import Any
+
+import torch
+
+from .. import tokens as text
+from ..grid import GRID, Maze, random_maze
+from ..history import Checkpoint
+from ..model import MazeModel
+from .export import standard_model
+from .network import Network
+
+_EARLY_STEPS = (25, 50, 75, 100, 150, 200, 300, 500, 750, 1500, 2500)
+_ATTENTION_MAZES = 20
+
+
+def is_scored(step: int) -> bool:
+    """Whether a step is scored: often at first, when the circuit forms, and then every 1,000."""
+    return step in _EARLY_STEPS or step % 1000 == 0
+
+
+@torch.no_grad()
+def _circuit_scores(network: Any, mazes: Sequence[Maze]) -> tuple[float, float]:
+    """A checkpoint's `builds_edges` and `reads_edges`."""
+    builds, reads = [], []
+    for maze in mazes:
+        prompt, path = text.prompt_tokens(maze), text.answer_tokens(maze.shortest_path() or ())
+        ids = torch.tensor([text.encode(prompt + path[:-2])])  # Each cell that has a next one.
+        patterns = torch.cat(network(ids, output_attentions=True, use_cache=False).attentions)
+        ends = torch.tensor(list(text.semicolons(maze).values()))
+        builds.append((patterns[0][:, ends, ends - 1] + patterns[0][:, ends, ends - 3]).mean(-1))
+        reads.append(patterns[1:, :, len(prompt) :, ends].sum(-1).mean(-1))
+    return torch.stack(builds).mean(0).max().item(), torch.stack(reads).mean(0).max().item()
+
+
+def score_checkpoint(network: Network, step: int, size: int, count: int) -> Checkpoint:
+    """Score on `count` mazes of each size, the same ones at every step."""
+    rng, exported = random.Random("history"), standard_model(deepcopy(network).cpu())
+    mazes = {side: [random_maze(rng, side) for _ in range(count)] for side in range(3, GRID + 1)}
+    solved = {side: MazeModel(exported).count_solved(some) / count for side, some in mazes.items()}
+    exported.set_attn_implementation("eager")  # The fused kernel gives no attention patterns.
+    builds, reads = _circuit_scores(exported, mazes[size][:_ATTENTION_MAZES])
+    return Checkpoint(step, size, round(builds, 4), round(reads, 4), solved)

@@ -1,0 +1,139 @@
+"""Training with no aids: plain causal attention, and next-token loss on the path alone.
+
+The pass here computes what `Network` exports, arranged for a CPU: one projection for query, key and
+value, and attention as explicit products, because PyTorch's fused kernel has a slow backward pass
+there. The optimisers keep the weights in float32.
+"""
+
+import random
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from jaxtyping import Float, Int
+from torch import Tensor, nn
+
+from ..grid import GRID
+from .network import ROTARY_BASE, ROTARY_DIMENSIONS, Block, Network, Shape
+from .prefix_tree import PrefixTrees, fresh_trees
+from .trainer import BaseTrainer, StepReport, wrong_share
+
+
+@dataclass(frozen=True)
+class UnaidedRecipe:
+    """Everything that fixes the training of a rotary maze transformer with no aids."""
+
+    shape: Shape
+    lr_schedule: tuple[tuple[int, float], ...]
+    """Steps with their share of the peak learning rates, joined by straight lines."""
+    curriculum: tuple[int, int, int]
+    """The steps at which 4×4, 5×5 and 6×6 mazes begin."""
+    seed: int = 0
+    mazes: int = 16
+    """Fresh mazes in a step."""
+    muon_lr: float = 0.008
+    """The peak learning rate of the blocks' matrices."""
+    adamw_lr: float = 5e-3
+    """The peak learning rate of the embeddings, norms and biases."""
+    weight_decay: float = 0.04
+
+    @property
+    def total_steps(self) -> int:
+        return self.lr_schedule[-1][0]
+
+    def lasting(self, steps: int) -> "UnaidedRecipe":
+        """The same recipe, with its schedule and curriculum stretched to another length."""
+
+        def stretched(step: int) -> int:
+            return step * steps // self.total_steps
+
+        schedule = tuple((stretched(step), share) for step, share in self.lr_schedule)
+        first, second, third = map(stretched, self.curriculum)
+        return replace(self, lr_schedule=schedule, curriculum=(first, second, third))
+
+    def size(self, step: int, rng: random.Random) -> int:
+        """The side of this step's mazes: the curriculum's, and at its end a mix of all."""
+        largest = 3 + sum(step >= start for start in self.curriculum)
+        return largest if largest < GRID else rng.choices((3, 4, 5, 6), (1, 2, 12, 85))[0]
+
+    def lr_multiplier(self, step: int) -> float:
+        steps, shares = zip(*self.lr_schedule, strict=True)
+        return float(np.interp(step, steps, shares))
+
+
+def _rotation(positions: Int[Tensor, "maze token"]) -> Float[Tensor, "2 3 maze 1 token rotary"]:
+    """Cosines and signed sines for query, key and value. A value turns by no angle."""
+    half = ROTARY_DIMENSIONS // 2
+    frequency = ROTARY_BASE ** (-torch.arange(half, device=positions.device) / half)
+    angle = positions[:, None, :, None] * frequency
+    angle = torch.stack([angle, angle, torch.zeros_like(angle)])
+    angle = torch.cat([-angle, angle], dim=-1)
+    return torch.stack([angle.cos(), angle.sin()])
+
+
+def _project(block: Block, resid: Tensor, rotation: Tensor) -> tuple[Tensor, ...]:
+    """Query, key and value, each [maze × head, token, d_head]."""
+    linears = block.query, block.key, block.value
+    weight, bias = torch.cat([m.weight for m in linears]), torch.cat([m.bias for m in linears])
+    fused = F.linear(block.attention_norm(resid), weight, bias)
+    fused = fused.unflatten(-1, (3, block.shape.heads, -1)).permute(2, 0, 3, 1, 4)
+    turning, still = fused.split([ROTARY_DIMENSIONS, fused.shape[-1] - ROTARY_DIMENSIONS], dim=-1)
+    turned = turning * rotation[0] + turning.roll(ROTARY_DIMENSIONS // 2, -1) * rotation[1]
+    return torch.cat([turned, still], dim=-1).flatten(1, 2).unbind()
+
+
+def _attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
+    return torch.baddbmm(bias, query, key.mT, alpha=query.shape[-1] ** -0.5).softmax(-1) @ value
+
+
+class PackedPass(nn.Module):
+    """A rotary network's logits on prefix trees, for every token after `trees.listed`."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, trees: PrefixTrees) -> Float[Tensor, "maze token vocabulary"]:
+        network, listed, heads = self.network, trees.listed, self.network.shape.heads
+        resid, blocks = network.embed(trees.tokens), network.layers()
+        rotation = _rotation(trees.positions).to(resid.dtype)
+        bias = torch.where(trees.causal(), 0.0, -torch.inf).to(resid.dtype)
+        list_bias, rest_bias = (
+            bias[0, :listed, :listed],
+            bias[:, listed:].repeat_interleave(heads, 0),
+        )
+        for block in blocks:
+            query, key, value = _project(block, resid, rotation)
+            list_query, rest_query = query.split([listed, query.shape[1] - listed], dim=1)
+            mixed = _attend(rest_query, key, value, rest_bias)
+            if block is blocks[-1]:  # Nothing reads the last block's output in the list.
+                resid = resid[:, listed:]
+            else:
+                in_list = _attend(list_query, key[:, :listed], value[:, :listed], list_bias)
+                mixed = torch.cat([in_list, mixed], dim=1)
+            resid = block.finish(resid, mixed.unflatten(0, (-1, heads)))
+        return network.unembed(network.final_norm(resid))
+
+
+class UnaidedTrainer(BaseTrainer[UnaidedRecipe]):
+    @property
+    def precision(self) -> torch.dtype:
+        """bfloat16 where the device multiplies it natively, since emulating it is slower."""
+        native = self.device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+        return torch.bfloat16 if native and self.device.type != "mps" else torch.float32
+
+    def take_step(self) -> StepReport:
+        recipe, packed = self.recipe, PackedPass(self.network)
+        rng = random.Random(f"train {recipe.seed} {self.step}")
+        size, anywhere = recipe.size(self.step, rng), self.step >= recipe.curriculum[0]
+        trees = fresh_trees(rng, size, recipe.mazes, anywhere, self.device)
+        weights = {name: weight.to(self.precision) for name, weight in packed.named_parameters()}
+        logits = torch.func.functional_call(packed, weights, (trees,))
+        right = trees.next_token[:, trees.listed :]
+        on_path = right.any(-1)
+        logits, right = logits[on_path].float(), right[on_path]
+        loss = F.cross_entropy(logits, right)
+        loss.backward()
+        self._update()
+        return StepReport(self.step, size, loss.item(), wrong_share(logits, right), leak=0.0)

@@ -1,0 +1,67 @@
+import random
+from itertools import islice
+
+import pytest
+import torch
+
+from backend.maze.exchange import read_maze
+from backend.maze.history import load_history
+from backend.maze.tokens import CELL_OF, PATH_END, PATH_START, VOCABULARY
+from backend.maze.training.export import standard_model
+from backend.maze.training.fit_sae import SaeRecipe
+from backend.maze.training.network import Network, Shape
+from backend.maze.training.prefix_tree import fresh_trees
+from backend.maze.training.run import train_maze
+from backend.maze.training.unaided import PackedPass, UnaidedRecipe, UnaidedTrainer
+from backend.runtime.work import finish
+
+CPU = torch.device("cpu")
+SHAPE = Shape(rotary=True, width=32, layers=2, mlp_width=32)
+SMALL = UnaidedRecipe(SHAPE, ((0, 1.0), (4, 0.0)), curriculum=(1, 2, 3), mazes=2)
+
+
+def predictions(trees):
+    """For each token that predicts: its row, its index, and the text that it sees."""
+    seen = trees.causal()
+    for row, index in trees.next_token.any(-1).nonzero().tolist():
+        yield row, index, trees.tokens[row, seen[row, index]]
+
+
+def test_a_packed_token_gets_what_the_exported_model_gives_its_text_alone():
+    torch.manual_seed(0)
+    network = Network(SHAPE).requires_grad_(False)
+    for parameter in network.parameters():
+        torch.nn.init.normal_(parameter, std=0.3)
+    trees = fresh_trees(random.Random(0), 4, 2, True, CPU)
+    packed, exported = PackedPass(network)(trees), standard_model(network)
+    for row, index, ids in predictions(trees):
+        alone = exported(ids[None]).logits[0, -1]
+        torch.testing.assert_close(packed[row, index - trees.listed], alone, atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("size", [3, 6])
+def test_every_target_is_a_next_token_of_a_shortest_path(size):
+    trees = fresh_trees(random.Random(size), size, 4, True, CPU)
+    for row, index, ids in predictions(trees):
+        tokens = [VOCABULARY[i] for i in ids]
+        maze, written = read_maze(" ".join(tokens)), tokens[tokens.index(PATH_START) + 1 :]
+        right = {VOCABULARY[i] for i in trees.next_token[row, index].nonzero()}
+        onward = {b for a, b in maze.shortest_steps() if [a] == [CELL_OF[t] for t in written[-1:]]}
+        expected = (onward or {PATH_END}) if written else {maze.origin}
+        assert index >= trees.listed
+        assert {CELL_OF.get(token, token) for token in right} == expected
+
+
+def test_interrupted_training_ends_on_the_same_weights(tmp_path):
+    whole, resumed = UnaidedTrainer(SMALL, CPU), UnaidedTrainer(SMALL, CPU)
+    list(whole.run(tmp_path / "whole"))
+    list(islice(UnaidedTrainer(SMALL, CPU).run(tmp_path / "parts", save_every=2), 3))
+    assert [report.step for report in resumed.run(tmp_path / "parts")] == [3, 4]
+    torch.testing.assert_close(resumed.network.state_dict(), whole.network.state_dict())
+
+
+def test_training_keeps_its_checkpoints_scores(tmp_path):
+    sae = SaeRecipe(latents=32, sparsities=(4,), steps=10, mazes=20)
+    folder = finish(train_maze("mine", SMALL.lasting(26), sae, tmp_path / "out", tmp_path, CPU))
+    assert [checkpoint.step for checkpoint in load_history(str(folder)).checkpoints] == [25, 26]
+    assert "No aids" in (folder / "README.md").read_text("utf-8")
