@@ -1,11 +1,27 @@
 """Maze: editing the world model of a maze-solving transformer (Spies et al., 2024)."""
 
-from ..runtime.startup import start, start_torch
-from ..runtime.work import Work
-from .request import MazeRequest
-from .results import Ablation, Attention, Circuit, Firing, Solution
+from dataclasses import replace
 
-__all__ = ["MazeRequest", "Solution", "ablate", "attend", "fire", "solve", "trace_circuit"]
+from ..runtime.errors import InputError
+from ..runtime.startup import start, start_torch
+from ..runtime.work import Progress, Work
+from .request import METHODS, MazeRequest, Method
+from .results import Ablation, Attention, Circuit, Firing, Passage, Solution
+from .traces import Junctions, Trace
+
+__all__ = [
+    "MazeRequest",
+    "Solution",
+    "ablate",
+    "attend",
+    "compare_methods",
+    "fire",
+    "inspect_token",
+    "solve",
+    "trace_circuit",
+    "trace_edit",
+    "weigh_junctions",
+]
 
 
 def solve(request: MazeRequest) -> Work[Solution]:
@@ -16,6 +32,18 @@ def solve(request: MazeRequest) -> Work[Solution]:
     return (yield from cached_solution(request))
 
 
+def compare_methods(request: MazeRequest) -> Work[dict[Method, Solution | str]]:
+    """The request solved by every method, with the reason in place of a method that refuses it."""
+    found: dict[Method, Solution | str] = {}
+    for method, name in METHODS.items():
+        yield Progress(f"Trying: {name}", len(found) / len(METHODS))
+        try:
+            found[method] = yield from solve(replace(request, method=method))
+        except InputError as error:
+            found[method] = str(error)
+    return found
+
+
 def fire(request: MazeRequest) -> Work[Firing]:
     """Which latents fire at each token of the unedited maze and the model's path."""
     yield from start_torch()
@@ -24,12 +52,36 @@ def fire(request: MazeRequest) -> Work[Firing]:
     return firing(request)
 
 
-def ablate(request: MazeRequest, head: int) -> Work[Ablation]:
-    """What breaks when one head of block 0 is silenced."""
+def inspect_token(solution: Solution, position: int) -> Work[Passage]:
+    """The latents at one token, and the swaps of two latents that would move its passage."""
+    yield from start_torch()
+    from .solver import passage
+
+    return passage(solution, position)
+
+
+def ablate(request: MazeRequest, head: int, layer: int = 0) -> Work[Ablation]:
+    """What breaks when one head is silenced: in this maze under its edits, and in fresh ones."""
     yield from start_torch()
     from .ablation import ablation
 
-    return (yield from ablation(request, head))
+    return (yield from ablation(request, head, layer))
+
+
+def weigh_junctions(solution: Solution) -> Work[Junctions]:
+    """The next cell's probability after each block, at each junction, before and after the edits."""
+    yield from start_torch()
+    from .patching import junctions
+
+    return junctions(solution)
+
+
+def trace_edit(solution: Solution, step: int) -> Work[Trace]:
+    """Patch the edited run into the plain one, and watch the choice made after `step` cells."""
+    yield from start_torch()
+    from .patching import trace
+
+    return (yield from trace(solution, step))
 
 
 def attend(solution: Solution) -> Work[tuple[Attention, Attention]]:

@@ -1,4 +1,4 @@
-"""Silencing one head of block 0, to see which edge features and which paths depend on it."""
+"""Silencing one head, to see which edge features and which paths depend on it."""
 
 import random
 from collections import defaultdict
@@ -7,27 +7,27 @@ from dataclasses import replace
 import numpy as np
 
 from ..runtime.cache import cache_key, results
-from ..runtime.errors import InputError
 from ..runtime.work import Progress, Work
 from .dictionary import recognises
 from .exchange import edge_name
 from .grid import GRID, random_maze, sorted_edge
+from .notation import Head, head_name
 from .request import MazeRequest
 from .results import Ablation
-from .solver import Solver, load_solver
+from .solver import Solver, load_solver, solve_request
 from .tokens import semicolon_position
 
 _MAZES, _CHUNK = 60, 10
 
 
-def _on_fresh_mazes(solver: Solver, head: int, empty: Ablation) -> Work[Ablation]:
+def _on_fresh_mazes(solver: Solver, head: Head, empty: Ablation) -> Work[Ablation]:
     rng = random.Random("ablation")
     verdicts, intact, ablated = defaultdict(list), 0, 0
     for done in range(0, _MAZES, _CHUNK):
-        yield Progress(f"Solving fresh mazes without head {head}", done / _MAZES)
+        yield Progress(f"Solving fresh mazes without head {head_name(head)}", done / _MAZES)
         mazes = [random_maze(rng, GRID) for _ in range(_CHUNK)]
         intact += solver.model.count_solved(mazes)
-        with solver.model.without_head(head):
+        with solver.model.without_heads([head]):
             ablated += solver.model.count_solved(mazes)
             resids = solver.model.resid(mazes)
         for maze, resid in zip(mazes, resids, strict=True):
@@ -41,18 +41,14 @@ def _on_fresh_mazes(solver: Solver, head: int, empty: Ablation) -> Work[Ablation
     return replace(empty, recognised=recognised, solved_intact=intact, solved_ablated=ablated)
 
 
-def ablation(request: MazeRequest, head: int) -> Work[Ablation]:
-    solver = load_solver(request.model)
-    if head not in range(solver.model.heads):
-        raise InputError(
-            f"There is no head {head}. Block 0 has {solver.model.heads}, counted from 0."
-        )
-    (intact,) = solver.model.decode([request.original])
-    with solver.model.without_head(head):
-        (ablated,) = solver.model.decode([request.original])
-    key = cache_key("ablation", solver.identity, head)
+def ablation(request: MazeRequest, head: int, layer: int = 0) -> Work[Ablation]:
+    solver, silenced = load_solver(request.model), (layer, head)
+    ablated = solve_request(replace(request, ablate=(*request.ablate, head_name(silenced)))).after
+    others = tuple(name for name in request.ablate if name != head_name(silenced))
+    intact = solve_request(replace(request, ablate=others)).after
+    key = cache_key("ablation", solver.identity, silenced)
     empty = Ablation(_MAZES, {}, 0, 0, intact, ablated)
     sampled = yield from results().get_or_run(
-        Ablation, key, lambda: _on_fresh_mazes(solver, head, empty)
+        Ablation, key, lambda: _on_fresh_mazes(solver, silenced, empty)
     )
     return replace(sampled, intact=intact, ablated=ablated)

@@ -10,9 +10,11 @@ from ..runtime.errors import InputError
 from ..runtime.indices import index_in
 from ..runtime.startup import start_torch
 from . import grid
-from .exchange import as_tokens
+from .exchange import as_tokens, edge_name, read_edge
+from .history import History, load_history
 from .request import MODELS, MazeRequest, long_maze, model_folder
-from .results import Ablation, Attention, Circuit, Firing, Solution
+from .results import Ablation, Attention, Circuit, Firing, Passage, Solution
+from .traces import Junctions, Trace
 
 if TYPE_CHECKING:
     from .workbench import Workbench
@@ -23,8 +25,12 @@ __all__ = [
     "ablate",
     "maze_attention",
     "maze_circuit",
+    "maze_history",
+    "maze_junctions",
     "maze_latents",
     "maze_model",
+    "maze_passage",
+    "maze_trace",
     "random_maze",
     "solve",
 ]
@@ -53,7 +59,8 @@ def solve(request: MazeRequest) -> Solution:
         cutaway.solve(cutaway.random_maze(seed=1), add=["0,0:0,1"]).after.path
 
     The arguments are the fields of `MazeRequest`. `maze` is the maze's text, in token or ASCII form.
-    An edge is two neighbouring cells, each as row,column.
+    An edge is two neighbouring cells, each as row,column. `latents=["12:141=0"]` sets latent 141 to 0
+    at token 12, and `ablate=["3.1"]` silences head 1 of block 3.
     """
     return wait_for(maze.solve(request))
 
@@ -73,13 +80,50 @@ def maze_circuit(model: str | os.PathLike[str] = MODELS[0]) -> Circuit:
     return wait_for(maze.trace_circuit(os.fspath(model)))
 
 
-def ablate(solution: Solution, head: int) -> Ablation:
-    """Silence one head of the first block, and measure what breaks in this maze and in fresh ones."""
+def maze_passage(solution: Solution, passage: str | int) -> Passage:
+    """The latents at a passage such as "0,0:0,1", or at a token's position, and the swaps on offer.
+
+    swap = cutaway.maze_passage(solution, "0,0:0,1").swaps[0]
+    cutaway.solve(solution.request, latents=swap.latents)
+    """
+    if not isinstance(passage, str):
+        return wait_for(maze.inspect_token(solution, passage))
+    if (edge := read_edge(passage)) not in solution.positions:
+        raise InputError(f"No token holds the edge {edge_name(edge)}. Choose one of the passages.")
+    return wait_for(maze.inspect_token(solution, solution.positions[edge]))
+
+
+def maze_junctions(solution: Solution) -> Junctions:
+    """The next cell's probability after each block, at each junction, before and after the edits."""
+    return wait_for(maze.weigh_junctions(solution))
+
+
+def maze_trace(solution: Solution, step: int | None = None) -> Trace:
+    """Patch the edited run into the plain one, by block and position.
+
+    It measures the choice made after `step` cells: by default, where the two paths part.
+    """
+    step = solution.fork if step is None else index_in("step", step, len(solution.after.tokens))
+    return wait_for(maze.trace_edit(solution, min(step, len(solution.after.tokens) - 1)))
+
+
+def maze_history(model: str | os.PathLike[str] = "unaided") -> History:
+    """The circuit's scores, and the share of mazes solved, at checkpoints of a model's training."""
+    if (history := load_history(os.fspath(model))) is None:
+        raise InputError(
+            f"The checkpoints of {model} were not scored. Train it again to score them."
+        )
+    return history
+
+
+def ablate(solution: Solution, head: int, layer: int = 0) -> Ablation:
+    """Silence one head, and measure what breaks: in this maze under its edits, and in fresh ones."""
     wait_for(start_torch())
     from .solver import load_solver
 
-    heads = load_solver(solution.request.model).model.heads
-    return wait_for(maze.ablate(solution.request, index_in("head", head, heads)))
+    model = load_solver(solution.request.model).model
+    head, layer = index_in("head", head, model.heads), index_in("layer", layer, len(model.blocks))
+    return wait_for(maze.ablate(solution.request, head, layer))
 
 
 def maze_model(model: str | os.PathLike[str] = MODELS[0]) -> "Workbench":

@@ -7,8 +7,10 @@ from typing import Literal
 import numpy as np
 
 from ..runtime.records import Array, read_record
+from .exchange import read_edge
 from .grid import Edge
 from .request import model_folder
+from .tokens import cell_token
 
 Kind = Literal["edge", "semicolon", "list token", "path token", "cell group", "other", "dead"]
 KINDS: dict[Kind, str] = {
@@ -92,7 +94,26 @@ class Dictionary:
 
     @property
     def alive(self) -> list[int]:
+        """The latents that fired in the sample."""
         return [index for index, latent in enumerate(self.latents) if latent.kind != "dead"]
+
+    def meaning(self, index: int) -> str:
+        """What a latent stands for at a semicolon, from the edges where it is at least half its peak."""
+        means = self.latents[index].edges
+        strong = [
+            read_edge(name) for name, mean in means.items() if mean >= max(means.values()) / 2
+        ]
+        if index in self.shared:
+            return "any passage"
+        if len(strong) < 2:
+            return f"passage {next(iter(means))}" if strong else KINDS[self.latents[index].kind]
+        common = set(strong[0]).intersection(*strong)
+        return f"cell {cell_token(common.pop())}" if common else f"{len(strong)} passages"
+
+    def usual_value(self, index: int) -> float:
+        """A latent's mean where it is strongest: at one edge's semicolon, or on one cell's token."""
+        latent = self.latents[index]
+        return max([*latent.edges.values(), *latent.cells.values()], default=1.0)
 
     @property
     def identified(self) -> int:

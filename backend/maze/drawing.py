@@ -3,12 +3,12 @@
 An element with `data-pick` can be clicked. Only numbers and our own labels go into the markup.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
 
 from ..sharing.palette import BASELINE, EDIT, FAULT, FOCUS, MEASURE, TRUTH
 from .exchange import edge_name
-from .grid import Cell, Edge, Maze, cells, lattice
+from .grid import Cell, Edge, Maze, lattice
 from .results import Attention, Decoded, Solution
 from .tokens import CELL_OF, cell_token
 
@@ -52,21 +52,25 @@ def _square(cell: Cell, style: str) -> str:
     return f'<rect x="{cell[1] * _SIDE}" y="{cell[0] * _SIDE}" width="{_SIDE}" height="{_SIDE}" {style}/>'
 
 
-def _svg(size: int, label: str, parts: Iterable[str]) -> str:
-    side = size * _SIDE
+def _svg(shape: tuple[int, int], label: str, parts: Iterable[str]) -> str:
+    """A board of `shape` rows and columns, numbered and walled in, around `parts`."""
+    rows, columns = shape
+    width, height = columns * _SIDE, rows * _SIDE
     axis = 'fill="currentColor" font-size="19" opacity=".6"'
-    along = [(index, (index + 0.5) * _SIDE) for index in range(size)]
-    numbers = (_text((at, -19), str(i), axis) + _text((-19, at), str(i), axis) for i, at in along)
+    numbers = [_text(((i + 0.5) * _SIDE, -19), str(i), axis) for i in range(columns)]
+    numbers += [_text((-19, (i + 0.5) * _SIDE), str(i), axis) for i in range(rows)]
+    margin = max(height - width, 0) // 2  # The page sizes a board by its width, so pad a tall one.
+    box = f"{-32 - margin} -32 {width + 38 + 2 * margin} {height + 38}"
     return (
-        f'<svg class="maze" viewBox="-32 -32 {side + 38} {side + 38}" role="group" aria-label="{label}" '
+        f'<svg class="maze" viewBox="{box}" role="group" aria-label="{label}" '
         'fill="none" stroke-linecap="round" stroke-linejoin="round" text-anchor="middle" '
         f'dominant-baseline="central">{"".join(numbers)}{"".join(parts)}'
-        f'<rect width="{side}" height="{side}" stroke="currentColor" stroke-width="7"/></svg>'
+        f'<rect width="{width}" height="{height}" stroke="currentColor" stroke-width="7"/></svg>'
     )
 
 
 def _walls(maze: Maze) -> list[str]:
-    walls = sorted(set(lattice(maze.size)) - maze.passages)
+    walls = sorted(set(maze.grid_edges) - maze.passages)
     return [_line(_wall(edge), 'stroke="currentColor" stroke-width="6"') for edge in walls]
 
 
@@ -106,22 +110,25 @@ def _diamond(point: Point) -> str:
 
 def _paths(maze: Maze, old: Decoded | None, new: Decoded) -> list[str]:
     truth = new.path if new.solves(maze) else maze.shortest_path() or ()  # Of equals, the model's.
-    parts = [_path("true", truth, _TRUE), *_walls(maze)]
+    tied = [step for step in maze.shortest_steps() if step not in set(pairwise(truth))]
+    others = "".join(_line(map(_centre, step), 'class="tied"') for step in tied)
+    parts = [f"<g {_TRUE}>{_path('true', truth, '')}{others}</g>", *_walls(maze)]
     parts += [_path("original", old.path, _OLD, shift=-17)] if old else []
     parts.append(_path("model", new.path, _NEW))
     return parts + [_cross(_middle(step)) for step in maze.illegal_steps(new.path)]
 
 
-def _targets(maze: Maze) -> list[str]:
+def _click_targets(maze: Maze, inspected: Collection[Edge]) -> list[str]:
     def button(pick: str, label: str) -> str:
         return f'data-pick="{pick}" role="button" tabindex="-1" aria-label="{label}"'
 
     parts = [
         _square(cell, 'class="cell" ' + button(f"{cell[0]},{cell[1]}", f"Cell {cell_token(cell)}"))
-        for cell in cells(maze.size)
+        for cell in maze.grid_cells
     ]
-    for edge in lattice(maze.size):
+    for edge in maze.grid_edges:
         action = "Close the passage" if edge in maze.passages else "Open the wall"
+        action = "Show the latents" if edge in inspected else action
         label = f"{action} between {cell_token(edge[0])} and {cell_token(edge[1])}"
         (x1, y1), (x2, y2) = _wall(edge, half=18)
         box = f'x="{x1 - 22:g}" y="{y1 - 22:g}" width="{x2 - x1 + 44:g}" height="{y2 - y1 + 44:g}"'
@@ -129,17 +136,31 @@ def _targets(maze: Maze) -> list[str]:
     return parts
 
 
-def solution_svg(solution: Solution, hints: Iterable[Edge] = (), clickable: bool = True) -> str:
-    maze = solution.request.edited
-    parts = _paths(maze, solution.before if solution.edits else None, solution.after)
-    parts += [_line(_wall(e.edge, 42), _ADDED if e.added else _REMOVED) for e in solution.edits]
+def _ring(edge: Edge) -> str:
+    x, y = _middle(edge)
+    return f'<circle class="selected" cx="{x:g}" cy="{y:g}" r="27" stroke="{MEASURE}" stroke-width="8"/>'
+
+
+def solution_svg(
+    solution: Solution,
+    hints: Iterable[Edge] = (),
+    clickable: bool = True,
+    inspected: Collection[Edge] = (),
+    selected: Edge | None = None,
+) -> str:
+    """The edited maze with its paths. A click on an edge in `inspected` shows its latents."""
+    maze, was = solution.edited, solution.request.original.passages
+    parts = _paths(maze, solution.before if solution.request.intervenes else None, solution.after)
+    changed = sorted(was ^ maze.passages)
+    parts += [_line(_wall(edge, 42), _REMOVED if edge in was else _ADDED) for edge in changed]
     parts += [*(_diamond(_middle(edge)) for edge in hints), *_ends(maze)]
-    parts += _targets(maze) if clickable else []
-    return _svg(maze.size, "The maze and the model's path", parts)
+    parts += [_ring(selected)] if selected else []
+    parts += _click_targets(maze, inspected) if clickable else []
+    return _svg(maze.shape, "The maze and the model's path", parts)
 
 
 def maze_svg(maze: Maze) -> str:
-    return _svg(maze.size, "The maze, before the model has run", _walls(maze) + _ends(maze))
+    return _svg(maze.shape, "The maze, before the model has run", _walls(maze) + _ends(maze))
 
 
 def path_rows(paths: Mapping[str, Sequence[Cell]]) -> list[dict[str, object]]:
@@ -159,7 +180,7 @@ def value_rows(
 
 
 def comparison_svg(maze: Maze, old: Decoded, new: Decoded) -> str:
-    return _svg(maze.size, "Two paths in the maze", _paths(maze, old, new) + _ends(maze))
+    return _svg(maze.shape, "Two paths in the maze", _paths(maze, old, new) + _ends(maze))
 
 
 def _legend_entries(old: str | None, new: str, edits: bool) -> list[tuple[str, str]]:
@@ -189,21 +210,31 @@ def legend(old: str | None, new: str, edits: bool = False) -> str:
 def _shaded(
     on_cells: Mapping[Cell, float], on_edges: Mapping[Edge, float], top: float
 ) -> list[str]:
-    def shade(name: str, value: float) -> tuple[str, str]:
-        return f'opacity="{0.9 * min(value / top, 1):.2f}"', f"<title>{name}: {value:.2f}</title>"
+    """Squares on cells and bars across edges, opaque at `top`. A negative value is red and hollow."""
 
-    parts = []
-    for cell, value in on_cells.items():
-        opacity, title = shade(cell_token(cell), value)
-        parts.append(f"<g {opacity}>{title}{_square(cell, f'fill={MEASURE!r}')}</g>")
-    for edge, value in on_edges.items():
-        opacity, title = shade(edge_name(edge), value)
-        (x1, y1), (x2, y2) = map(_centre, edge)
-        ends = [(x1 + (x2 - x1) * share, y1 + (y2 - y1) * share) for share in (0.25, 0.75)]
-        parts.append(
-            f'<g {opacity} stroke="{MEASURE}" stroke-width="30">{title}{_line(ends, "")}</g>'
+    def shaded(name: str, value: float, middle: Point, width: float, height: float) -> str:
+        paint = f'fill="{MEASURE}"' if value >= 0 else f'stroke="{FAULT}" stroke-width="10"'
+        x, y, corner = middle[0] - width / 2, middle[1] - height / 2, 15 * (width != height)
+        return (
+            f'<rect x="{x:g}" y="{y:g}" width="{width}" height="{height}" rx="{corner}" {paint} '
+            f'opacity="{0.9 * min(abs(value) / top, 1):.2f}"><title>{name}: {value:.2f}</title></rect>'
         )
+
+    parts = [
+        shaded(cell_token(c), value, _centre(c), _SIDE, _SIDE) for c, value in on_cells.items()
+    ]
+    for edge, value in on_edges.items():
+        sides = (80, 30) if edge[0][0] == edge[1][0] else (30, 80)
+        parts.append(shaded(edge_name(edge), value, _middle(edge), *sides))
     return parts
+
+
+def values_svg(
+    maze: Maze, on_cells: Mapping[Cell, float], on_edges: Mapping[Edge, float], top: float
+) -> str:
+    """Values on a maze: a square for each cell, and a bar across each edge."""
+    parts = _shaded(on_cells, on_edges, top) + _walls(maze) + _ends(maze)
+    return _svg(maze.shape, "Values on the maze", parts)
 
 
 def grid_svg(
@@ -211,7 +242,7 @@ def grid_svg(
 ) -> str:
     """Values on an open grid: a square for each cell, and a bar across each edge."""
     lines = [_line(_wall(edge), 'stroke="currentColor" opacity=".3"') for edge in lattice(size)]
-    return _svg(size, "Values on the grid", lines + _shaded(on_cells, on_edges, top))
+    return _svg((size, size), "Values on the grid", lines + _shaded(on_cells, on_edges, top))
 
 
 def attention_svg(
@@ -229,13 +260,13 @@ def attention_svg(
         f'<circle cx="{x:g}" cy="{y:g}" r="15" fill="{FOCUS}"/>'
         for x, y in map(_centre, walked[-1:])
     ]
-    for token, chance in attention.likely_next(step).items():
+    for token, probability in attention.likely_next(step).items():
         if token in CELL_OF:
             x, y = _centre(CELL_OF[token])
             parts.append(
                 f'<rect x="{x - 43:g}" y="{y - 21:g}" width="86" height="42" rx="10" fill="{FOCUS}"/>'
             )
             parts.append(
-                _text((x, y), f"{chance:.0%}", 'fill="#000" font-size="30" font-weight="700"')
+                _text((x, y), f"{probability:.0%}", 'fill="#000" font-size="30" font-weight="700"')
             )
-    return _svg(maze.size, "Attention on the maze", parts)
+    return _svg(maze.shape, "Attention on the maze", parts)

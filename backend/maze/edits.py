@@ -3,12 +3,12 @@
 An edge lives at its semicolon, as latents of its own and latents that all semicolons share.
 Removing it turns both off there. A new edge has no semicolon, so it takes over a token that later
 blocks ignore: that token's latents are turned off, and both kinds are turned on. The SAE's error
-term is never touched, so an empty edit changes nothing.
+term is never touched, so an empty edit changes nothing. The other methods are baselines for this.
 """
 
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import torch
 from jaxtyping import Float
@@ -17,11 +17,12 @@ from torch import Tensor
 from ..runtime.errors import InputError, check_choice
 from .dictionary import Dictionary
 from .grid import Edge, Maze, sorted_edge
-from .model import Change
+from .latents import Latents, dense
+from .model import Change, MazeModel
 from .request import METHODS, Method
 from .results import Edit, LatentChange
 from .sae import Sae
-from .tokens import EDGE_TOKENS, arrow_position, semicolon_position
+from .tokens import EDGE_TOKENS, arrow_position, semicolon_position, semicolons
 
 
 def _spare_positions(maze: Maze) -> list[int]:
@@ -33,12 +34,9 @@ def _spare_positions(maze: Maze) -> list[int]:
     ]
 
 
-def _semicolons(maze: Maze) -> dict[Edge, int]:
-    return {sorted_edge(edge): semicolon_position(index) for index, edge in enumerate(maze.edges)}
-
-
 def _positions(maze: Maze, toggles: Sequence[Edge], method: Method) -> list[int]:
-    own = _semicolons(maze)
+    """The token that each toggle changes: the edge's semicolon, or a spare one for a new edge."""
+    own = semicolons(maze)
     free = list(own.values())[::-1] if method == "overlay" else _spare_positions(maze)
     if sum(edge not in own for edge in toggles) > len(free):
         raise InputError(
@@ -50,11 +48,24 @@ def _positions(maze: Maze, toggles: Sequence[Edge], method: Method) -> list[int]
 def token_edits(maze: Maze, toggles: Sequence[Edge]) -> list[Edit]:
     """Where each toggle changes the text: in the old prompt if it removes, in the new if it adds."""
     toggles = [sorted_edge(edge) for edge in toggles]
-    ends = _semicolons(maze.toggled(toggles)) | _semicolons(maze)
+    ends = semicolons(maze.toggled(toggles)) | semicolons(maze)
     return [
         Edit(edge, edge not in maze.passages, tuple(range(ends[edge] + 1))[-EDGE_TOKENS:], (), 0.0)
         for edge in toggles
     ]
+
+
+def real_semicolons(
+    model: MazeModel, maze: Maze, toggles: Sequence[Edge]
+) -> dict[Edge, Float[Tensor, " width"]]:
+    """Each new edge's activation at its semicolon, from a run in which it is really listed.
+
+    It takes the last edge's place there, so that the list is no longer than the model has seen.
+    """
+    added = [edge for edge in map(sorted_edge, toggles) if edge not in maze.passages]
+    donors = [replace(maze, edges=(*maze.edges[:-1], edge)) for edge in added]
+    runs = zip(added, donors, model.resid(donors), strict=True)
+    return {edge: resid[semicolons(donor)[edge]] for edge, donor, resid in runs}
 
 
 @dataclass(frozen=True)
@@ -62,23 +73,27 @@ class Editor:
     sae: Sae
     dictionary: Dictionary
 
-    def _levels(self, levels: dict[int, float]) -> Float[Tensor, " latent"]:
-        latents = torch.zeros(self.sae.config.latents)
-        latents[list(levels)] = torch.tensor(list(levels.values()))
-        return latents
-
-    def _latent_shift(self, now: Tensor, edge: Edge, added: bool, method: Method) -> Tensor:
-        own = self._levels(self.dictionary.of_edge[edge].levels)
-        whole = method != "overlay"
-        own += self._levels(self.dictionary.shared) * whole
-        shift = own - now * whole if added else -now * (own > 0)
+    def _latent_shift(self, now: Latents, edge: Edge, added: bool, method: Method) -> Latents:
+        """What to add to the latents `now` at the edited token."""
+        levels = dense(self.dictionary.of_edge[edge].levels, len(now))
+        if method == "overlay":
+            return levels if added else -now * (levels > 0)
+        levels += dense(self.dictionary.shared, len(now))
+        shift = levels - now if added else -now * (levels > 0)
         if method != "random":
             return shift
         rng = random.Random(f"{edge} {now.sum():.1f}")
-        others = [latent for latent in self.dictionary.alive if not shift[latent]]
-        chosen = rng.sample(others, min(len(others), max(int(shift.count_nonzero()), 1)))
-        noise = self._levels(dict.fromkeys(chosen, 1.0))
-        return noise * (shift @ self.sae.decoder).norm() / (noise @ self.sae.decoder).norm()
+        return self._random_shift(rng, shift, clearing=-now * added)
+
+    def _random_shift(self, rng: random.Random, real: Latents, clearing: Latents) -> Latents:
+        """`clearing`, and random latents that `real` leaves alone, at the norm of `real` in all."""
+        others = [latent for latent in self.dictionary.alive if not real[latent]]
+        count = min(len(others), max(int((real - clearing).count_nonzero()), 1))
+        noise = dense(dict.fromkeys(rng.sample(others, count), 1.0), len(real))
+        goal, start, step = torch.stack([real, clearing, noise]) @ self.sae.decoder
+        # The larger root of |start + scale × step| = |goal|.
+        a, b, c = (step @ step).clamp(min=1e-12), start @ step, start @ start - goal @ goal
+        return clearing + noise * (((b * b - a * c).relu().sqrt() - b) / a).relu()
 
     def _probe_shift(self, resid: Tensor, edge: Edge, added: bool) -> Float[Tensor, " width"]:
         """The edit along the edge's probe, with no SAE. A new edge starts from the mean semicolon."""
@@ -92,8 +107,13 @@ class Editor:
         toggles: Sequence[Edge],
         method: Method,
         strength: float = 1.0,
+        donors: Mapping[Edge, Tensor] | None = None,
     ) -> tuple[Change, list[Edit]]:
-        """What to add to `resid`, the residual stream over the prompt, to toggle each edge."""
+        """What to add to `resid`, the residual stream over the prompt, to toggle each edge.
+
+        The method `patch` needs `donors`, from `real_semicolons`. It removes an edge by copying the
+        activation of its arrow over its semicolon.
+        """
         check_choice("method", method, [name for name in METHODS if name != "token"])
         toggles = [sorted_edge(edge) for edge in toggles]
         change, edits = torch.zeros_like(resid), []
@@ -101,6 +121,9 @@ class Editor:
             added, latents = edge not in maze.passages, []
             if method == "probe":
                 vector = strength * self._probe_shift(resid[position], edge, added)
+            elif method == "patch":
+                donor = (donors or {})[edge] if added else resid[position - 2]
+                vector = strength * (donor - resid[position])
             else:
                 now = self.sae.encode(resid[position])
                 shift = strength * self._latent_shift(now, edge, added, method)

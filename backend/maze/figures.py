@@ -5,14 +5,20 @@ from html import escape
 
 import numpy as np
 import plotly.graph_objects as go
+from plotly.subplots import make_subplots
 
-from ..sharing.palette import MEASURE
-from ..sharing.plots import chip, chips, titled
+from ..runtime.errors import InputError
+from ..sharing.palette import BASELINE, FAULT, FOCUS, MEASURE, TRUTH
+from ..sharing.plots import chip, chips, legend_below, titled
 from ..sharing.templates import filled
 from .dictionary import Dictionary, Split
+from .history import History
 from .results import Attention, Circuit, Firing
+from .traces import Junctions, Trace
 
 _HEAD_PATTERNS = ("", "/", ".", "x")
+_PANELS_IN_A_ROW = 3
+_SIGNED = [[0, FAULT], [0.5, "rgba(138,143,152,0.1)"], [1, MEASURE]]
 
 
 def _by_head(labels: list[str], values: np.ndarray, question: str, x: str) -> go.Figure:
@@ -40,6 +46,132 @@ def look_back(circuit: Circuit) -> go.Figure:
 def parity(circuit: Circuit) -> go.Figure:
     question = "Do the heads split cells by parity?"
     return _by_head(["even", "odd"], circuit.parity, question, "Row + column of the edge's cell")
+
+
+def junction_lens(junctions: Junctions, edited: bool = True) -> go.Figure:
+    """A panel for each junction. With no edit, the two runs are the same and one is drawn."""
+    count = len(junctions.steps)
+    rows = max(math.ceil(count / _PANELS_IN_A_ROW), 1)
+    figure = make_subplots(
+        rows,
+        _PANELS_IN_A_ROW,
+        shared_yaxes=True,
+        subplot_titles=[escape(junctions.label(index)) for index in range(count)],
+        vertical_spacing=0.42 / rows,
+    )
+    runs = [("Before edits", junctions.before, BASELINE, "dot")] * edited
+    runs.append(("After edits" if edited else "No edits", junctions.after, FOCUS, "solid"))
+    for index in range(count):
+        row, column = divmod(index, _PANELS_IN_A_ROW)
+        for name, values, colour, dash in runs:
+            line = go.Scatter(
+                y=values[index],
+                name=name,
+                line={"color": colour, "dash": dash},
+                legendgroup=name,
+                showlegend=not index,
+            )
+            figure.add_trace(line, row + 1, column + 1)
+    titled(figure, "In which block is each choice made?", 110 + 140 * rows)
+    figure.update_annotations(font_size=13).update_layout(margin_t=60)
+    figure.update_xaxes(dtick=1).update_xaxes(title="Block", row=rows)
+    figure.update_yaxes(range=[-0.05, 1.05], tickformat=".0%")
+    return legend_below(figure.update_yaxes(title="Probability", col=1))
+
+
+def junction_reading(junctions: Junctions, step: int) -> str:
+    """How to read `junction_lens`, and what it shows for the choice made after `step` cells."""
+    how = "Each line is the next cell's probability, read from a block's output as if it were the last."
+    if step not in junctions.steps:
+        return how
+    index = junctions.steps.index(step)
+    block = junctions.decided_in(index)
+    found = "never passes 50%" if block is None else f"stays above 50% from block {block} on"
+    return f"{how} The move {junctions.label(index)} {found}."
+
+
+def patching_map(trace: Trace) -> go.Figure:
+    if trace.effect is None:
+        raise InputError(
+            f"The edits hardly change the odds of {trace.chosen} at step {trace.step}, so there is "
+            "nothing to trace. Choose another step, or an edit that changes the path."
+        )
+    shown = np.flatnonzero(np.abs(trace.effect).max(0) >= 0.01)
+    heatmap = go.Heatmap(
+        z=trace.effect.T[shown],
+        y=[escape(trace.labels[index]) for index in shown],
+        zmin=-1,
+        zmax=1,
+        colorscale=_SIGNED,
+        colorbar={"tickformat": ".0%", "thickness": 12},
+        texttemplate="%{z:.0%}",
+        hovertemplate="Block %{x}, %{y}: %{z:.0%}<extra></extra>",
+    )
+    question, height = "Where does the edit's effect travel?", 130 + 20 * len(shown)
+    figure = titled(go.Figure(heatmap), question, height, "Patched after block", "Token or edge")
+    return figure.update_xaxes(dtick=1).update_yaxes(type="category", autorange="reversed", dtick=1)
+
+
+def patching_reading(trace: Trace) -> str:
+    how = (
+        "One activation is copied from the edited run into the plain one. At 100%, that alone moves the "
+        f"log-odds of {trace.chosen} all the way from {trace.plain:.1f} to {trace.edited:.1f}. Rows under 1% "
+        "are left out, and ✎ marks an edited token."
+    )
+    arrived = [] if trace.effect is None else np.flatnonzero(trace.effect[:, -1] > 0.5)
+    return how + (
+        f" Over half has reached the last token by block {arrived[0]}." if len(arrived) else ""
+    )
+
+
+def training_history(history: History) -> go.Figure:
+    checkpoints = history.checkpoints
+    lines = [
+        ("Block 0 builds edges", [c.builds_edges for c in checkpoints], MEASURE, "solid", "circle"),
+        (
+            "The path reads them",
+            [c.reads_edges for c in checkpoints],
+            MEASURE,
+            "dot",
+            "circle-open",
+        ),
+    ]
+    marks = ("dot", "triangle-up"), ("dash", "diamond"), ("dashdot", "x"), ("solid", "square")
+    for size, mark in zip(checkpoints[0].solved, marks, strict=False):
+        lines.append((f"Solves {size}×{size}", [c.solved[size] for c in checkpoints], TRUTH, *mark))
+    figure = go.Figure()
+    for name, values, colour, dash, symbol in lines:
+        figure.add_scatter(
+            x=[checkpoint.step for checkpoint in checkpoints],
+            y=values,
+            name=name,
+            mode="lines+markers",
+            line={"color": colour, "dash": dash},
+            marker_symbol=symbol,
+        )
+    question = "When does the circuit appear, and when does solving start?"
+    titled(figure, question, 360, "Training step", "Share of attention, or of mazes")
+    figure.update_xaxes(type="log", dtick="D2").update_yaxes(range=[-0.03, 1.03], tickformat=".0%")
+    return legend_below(figure)
+
+
+def history_reading(history: History) -> str:
+    def when(reached: list[bool]) -> str:
+        return (
+            f"at step {history.checkpoints[reached.index(True)].step:,}"
+            if any(reached)
+            else "never"
+        )
+
+    built = when([c.builds_edges > 0.5 for c in history.checkpoints])
+    solved = ", ".join(
+        f"{size}×{size} {when([c.solved[size] > 0.5 for c in history.checkpoints])}"
+        for size in history.checkpoints[0].solved
+    )
+    return (
+        f"A block-0 head first gives half of a semicolon's attention to its edge's cells {built}. "
+        f"Half of {history.mazes} fresh mazes are first solved: {solved}. Larger mazes enter training later."
+    )
 
 
 def density(dictionary: Dictionary) -> go.Figure:

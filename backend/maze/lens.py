@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -14,8 +15,9 @@ from ..models.device import best_device
 from ..models.stamps import weight_stamps
 from ..runtime.records import unreadable
 from ..runtime.startup import importing
-from .grid import GRID, Edge, Maze, cells, random_maze, sorted_edge
+from .grid import GRID, Maze, cells, random_maze
 from .model import LONGEST_PATH
+from .notation import Head
 from .request import model_folder
 from .results import Attention, Circuit, Decoded, Solution
 from .tokens import (
@@ -23,6 +25,7 @@ from .tokens import (
     EDGE_TOKENS,
     VOCABULARY,
     cell_token,
+    edge_at,
     encode,
     prompt_tokens,
     semicolon_position,
@@ -56,6 +59,13 @@ def _editing(change: np.ndarray | None) -> tuple[str, Any]:
     return "blocks.0.hook_resid_post", edit
 
 
+def _silencing(layer: int, head: int) -> tuple[str, Any]:
+    def silence(z: Tensor, hook: object) -> Tensor:
+        return z.index_fill(2, torch.tensor(head, device=z.device), 0)
+
+    return f"blocks.{layer}.attn.hook_z", silence
+
+
 @torch.no_grad()
 def decode_with_hooks(model: str, maze: Maze, change: np.ndarray) -> Decoded:
     """The plain reference for an edit: the whole sequence is run again for each token."""
@@ -69,7 +79,10 @@ def decode_with_hooks(model: str, maze: Maze, change: np.ndarray) -> Decoded:
 
 @torch.no_grad()
 def _run(
-    bridge: Any, texts: Sequence[Sequence[str]], change: np.ndarray | None = None
+    bridge: Any,
+    texts: Sequence[Sequence[str]],
+    change: np.ndarray | None = None,
+    silenced: Sequence[Head] = (),
 ) -> tuple[Tensor, Tensor]:
     """Logits [text, token, vocabulary] and patterns [text, layer, head, query, key]."""
     patterns = []
@@ -77,38 +90,35 @@ def _run(
     def keep(pattern: Tensor, hook: object) -> None:
         patterns.append(pattern.cpu())
 
-    hooks = [_editing(change)]
+    hooks = [_editing(change), *(_silencing(*head) for head in silenced)]
     hooks += [(f"blocks.{layer}.attn.hook_pattern", keep) for layer in range(bridge.cfg.n_layers)]
     ids = torch.tensor([encode(text) for text in texts], device=best_device())
     return bridge.run_with_hooks(ids, fwd_hooks=hooks).cpu(), torch.stack(patterns, dim=1)
 
 
 def _attention(
-    model: str, seen: Maze, decoded: Decoded, change: np.ndarray | None, written: dict[int, Edge]
+    model: str,
+    seen: Maze,
+    decoded: Decoded,
+    change: np.ndarray | None = None,
+    silenced: Sequence[Head] = (),
 ) -> Attention:
     prompt = prompt_tokens(seen)
     tokens = (*prompt, *map(cell_token, decoded.path))
-    logits, patterns = _run(_bridge(model), [tokens], change)
-    spelled = {
-        semicolon_position(index) - back: sorted_edge(edge)
-        for index, edge in enumerate(seen.edges)
-        for back in range(EDGE_TOKENS)
-    }
+    logits, patterns = _run(_bridge(model), [tokens], change, silenced)
     next_token = logits[0, len(prompt) - 1 :].softmax(-1)
-    return Attention(
-        tokens, len(prompt), patterns[0].numpy(), next_token.numpy(), spelled | written
-    )
+    return Attention(tokens, len(prompt), patterns[0].numpy(), next_token.numpy(), edge_at(seen))
 
 
 def attention(solution: Solution) -> tuple[Attention, Attention]:
     request = solution.request
-    before = _attention(request.model, request.original, solution.before, None, {})
-    if request.method == "token":
-        return before, _attention(request.model, request.edited, solution.after, None, {})
-    written = {edit.positions[0]: edit.edge for edit in solution.edits}
-    return before, _attention(
-        request.model, request.original, solution.after, solution.change, written
-    )
+    before = _attention(request.model, request.original, solution.before)
+    if not request.intervenes:
+        return before, before
+    after = _attention(request.model, request.seen, solution.after, solution.change, request.heads)
+    rows = {edge: request.seen_position(at) for edge, at in solution.positions.items()}
+    written = {row: edge for edge, row in rows.items() if row is not None}
+    return before, replace(after, edge_at=after.edge_at | written)
 
 
 @torch.no_grad()

@@ -1,22 +1,25 @@
 """A trained maze transformer: its residual stream after block 0, and greedy decoding with edits."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 from safetensors import SafetensorError
 from torch import Tensor, nn
 from transformers import AutoModelForCausalLM
 from transformers.utils import logging
 
+from ..runtime.errors import InputError
 from ..runtime.records import unreadable
 from ..runtime.startup import importing
 from .grid import GRID, Cell, Maze, neighbours
+from .notation import Head, head_name
 from .results import Decoded
 from .tokens import CELL_OF, VOCABULARY, cell_token, encode, prompt_tokens
 
@@ -39,8 +42,8 @@ def _batches(mazes: Sequence[Maze]) -> Iterator[list[int]]:
         yield from (indices[start : start + _BATCH] for start in range(0, len(indices), _BATCH))
 
 
-def _wandering(maze: Maze, visited: set[Cell]) -> list[Cell]:
-    """From the origin to a dead end, as the models walk when the target is cut off."""
+def _walk_to_dead_end(maze: Maze, visited: set[Cell]) -> list[Cell]:
+    """A walk from the origin to a dead end, as the models take when the target is cut off."""
     adjacent, path = neighbours(maze.edges), [maze.origin]
     while ahead := set(adjacent[path[-1]]) - visited - set(path):
         path.append(min(ahead))
@@ -50,7 +53,9 @@ def _wandering(maze: Maze, visited: set[Cell]) -> list[Cell]:
 def _draft(guide: Maze, written: Sequence[str]) -> list[int]:
     """The cells still to come, if the path goes on as a shortest one of `guide`."""
     onward = replace(guide, origin=CELL_OF[written[-1]]) if written else guide
-    path = onward.shortest_path() or _wandering(onward, {CELL_OF[token] for token in written})
+    path = onward.shortest_path() or _walk_to_dead_end(
+        onward, {CELL_OF[token] for token in written}
+    )
     cells = path[bool(written) :]
     return encode(map(cell_token, cells[: LONGEST_PATH - len(written)]))
 
@@ -84,18 +89,79 @@ class MazeModel:
         return torch.tensor(ids, device=self.network.device)
 
     @contextmanager
-    def without_head(self, head: int) -> Iterator[None]:
-        """Zero one block-0 head's output. Do not yield from a job while this is open."""
+    def without_heads(self, heads: Iterable[Head]) -> Iterator[None]:
+        """Zero these heads' outputs. Do not yield from a job while this is open."""
 
-        def ablate(_: nn.Module, inputs: tuple[Tensor]) -> Tensor:
-            heads = inputs[0].unflatten(-1, (self.heads, -1)).clone()
-            heads[..., head, :] = 0
-            return heads.flatten(-2)
+        def ablate(head: int, _: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+            outputs = inputs[0].unflatten(-1, (self.heads, -1)).clone()
+            outputs[..., head, :] = 0
+            return outputs.flatten(-2)
 
-        first = self.blocks[0]
-        projection = first.attention.dense if self.rotary else first.attn.c_proj
-        with projection.register_forward_pre_hook(ablate):
+        with ExitStack() as hooks:
+            for layer, head in heads:
+                if layer not in range(len(self.blocks)) or head not in range(self.heads):
+                    raise InputError(
+                        f"There is no head {head_name((layer, head))}. Layers run from 0 to "
+                        f"{len(self.blocks) - 1}, and heads from 0 to {self.heads - 1}."
+                    )
+                block = self.blocks[layer]
+                projection = block.attention.dense if self.rotary else block.attn.c_proj
+                hooks.enter_context(projection.register_forward_pre_hook(partial(ablate, head)))
             yield
+
+    def without_head(self, head: int) -> AbstractContextManager[None]:
+        """Zero the output of one head of block 0."""
+        return self.without_heads([(0, head)])
+
+    @contextmanager
+    def _recording(self) -> Iterator[list[Tensor]]:
+        """Collects the first text's residual stream after each block, pass after pass."""
+        outputs: list[Tensor] = []
+        with ExitStack() as hooks:
+            for block in self.blocks:
+                hook = block.register_forward_hook(lambda _, __, resid: outputs.append(resid[0]))
+                hooks.enter_context(hook)
+            yield outputs
+
+    @torch.no_grad()
+    def stream(
+        self, tokens: Sequence[str], change: Change | None = None
+    ) -> Float[Tensor, "block token width"]:
+        """The residual stream after every block, with `change` added after block 0."""
+        ids = torch.tensor([encode(tokens)], device=self.network.device)
+        with self._recording() as outputs:
+            self._edited_pass(ids, None if change is None else change[None])
+        return torch.stack(outputs).cpu()
+
+    def unembed(self, resid: Float[Tensor, "*row width"]) -> Float[Tensor, "*row vocabulary"]:
+        """The logits that `resid` would give if it were the last block's output."""
+        base = self.network.base_model
+        norm = base.final_layer_norm if self.rotary else base.ln_f
+        return self.network.get_output_embeddings()(norm(resid.to(self.network.device))).cpu()
+
+    def lens(
+        self, resid: Float[Tensor, "block step width"], tokens: Sequence[str]
+    ) -> Float[Tensor, "step block"]:
+        """The logit lens: the probability of each step's token, read from each block's output."""
+        return self.unembed(resid).softmax(-1)[:, torch.arange(len(tokens)), encode(tokens)].T
+
+    @torch.no_grad()
+    def patched_logits(
+        self,
+        ids: Sequence[int],
+        block: int,
+        where: Bool[Tensor, "run token"],
+        donor: Float[Tensor, "token width"],
+    ) -> Float[Tensor, "run vocabulary"]:
+        """The next token's logits in runs that each take `donor` as a block's output at some tokens."""
+        device = self.network.device
+
+        def patch(_: nn.Module, __: object, resid: Tensor) -> Tensor:
+            return torch.where(where[..., None].to(device), donor.to(device), resid)
+
+        texts = torch.tensor([ids] * len(where), device=device)
+        with self.blocks[block].register_forward_hook(patch):
+            return self.network(texts, use_cache=False, logits_to_keep=1).logits[:, -1].cpu()
 
     @torch.no_grad()
     def resid_of(self, ids: Tensor) -> Float[Tensor, "maze token width"]:
@@ -128,18 +194,18 @@ class MazeModel:
     def _decode_batch(self, ids: Tensor, change: Tensor | None) -> list[Decoded]:
         output = self._edited_pass(ids, change)
         written: list[list[str]] = [[] for _ in ids]
-        going = torch.arange(len(ids), device=ids.device)
+        unfinished = torch.arange(len(ids), device=ids.device)
         for _ in range(LONGEST_PATH + 1):
             chosen = output.logits[:, -1].argmax(-1)
-            for row, token in zip(going.tolist(), chosen.tolist(), strict=True):
+            for row, token in zip(unfinished.tolist(), chosen.tolist(), strict=True):
                 written[row].append(VOCABULARY[token])
-            on = chosen < len(CELL_OF)
-            if not on.any():
+            is_cell = chosen < len(CELL_OF)
+            if not is_cell.any():
                 break
-            if not on.all():
-                output.past_key_values.batch_select_indices(on.nonzero()[:, 0])
-            going = going[on]
-            output = self.network(chosen[on, None], past_key_values=output.past_key_values)
+            if not is_cell.all():
+                output.past_key_values.batch_select_indices(is_cell.nonzero()[:, 0])
+            unfinished = unfinished[is_cell]
+            output = self.network(chosen[is_cell, None], past_key_values=output.past_key_values)
         return [Decoded(tuple(tokens)) for tokens in written]
 
     def decode(
@@ -153,26 +219,38 @@ class MazeModel:
             found |= zip(batch, decoded, strict=True)
         return [found[index] for index in range(len(mazes))]
 
-    @torch.inference_mode()
     def decode_drafted(self, maze: Maze, change: Change, guide: Maze) -> Decoded:
-        """What `decode` gives, whatever the guide, and sooner the more the model agrees with it.
+        """What `decode` gives, whatever the guide, and sooner the more the model agrees with it."""
+        return self.decode_with_lens(maze, change, guide)[0]
 
-        Each pass checks a whole draft, and keeps the model's choices up to the first that differs.
+    @torch.inference_mode()
+    def decode_with_lens(
+        self, maze: Maze, change: Change, guide: Maze
+    ) -> tuple[Decoded, Float[Tensor, "step block"]]:
+        """The greedy path, and the `lens` on each of its tokens.
+
+        The guide's shortest path is a draft. Each pass checks a whole draft, and keeps the model's
+        choices up to the first that differs.
         """
         written: list[str] = []
-        draft, device = _draft(guide, written), self.network.device
-        ids = torch.tensor([encode(prompt_tokens(maze)) + draft], device=device)
-        output = self._edited_pass(ids, change[None], len(draft) + 1)
-        while True:
-            chosen = output.logits[0].argmax(-1).tolist()
-            agreed = next((at for at, token in enumerate(draft) if token != chosen[at]), len(draft))
-            written += [VOCABULARY[token] for token in chosen[: agreed + 1]]
-            if written[-1] not in CELL_OF or len(written) > LONGEST_PATH:
-                return Decoded(tuple(written))
-            output.past_key_values.crop(agreed - len(draft))
-            draft = _draft(guide, written)
-            ids = ids.new_tensor([[chosen[agreed], *draft]])
-            output = self.network(ids, past_key_values=output.past_key_values)
+        draft, kept = _draft(guide, written), []
+        ids = torch.tensor([encode(prompt_tokens(maze)) + draft], device=self.network.device)
+        with self._recording() as outputs:
+            output = self._edited_pass(ids, change[None], len(draft) + 1)
+            while True:
+                chosen = output.logits[0].argmax(-1).tolist()
+                agreed = next(
+                    (i for i, token in enumerate(draft) if token != chosen[i]), len(draft)
+                )
+                written += [VOCABULARY[token] for token in chosen[: agreed + 1]]
+                kept.append(torch.stack([resid[-len(chosen) :][: agreed + 1] for resid in outputs]))
+                outputs.clear()
+                if written[-1] not in CELL_OF or len(written) > LONGEST_PATH:
+                    return Decoded(tuple(written)), self.lens(torch.cat(kept, dim=1), written)
+                output.past_key_values.crop(agreed - len(draft))
+                draft = _draft(guide, written)
+                ids = ids.new_tensor([[chosen[agreed], *draft]])
+                output = self.network(ids, past_key_values=output.past_key_values)
 
     def count_solved(self, mazes: Sequence[Maze]) -> int:
         return sum(path.solves(maze) for path, maze in zip(self.decode(mazes), mazes, strict=True))

@@ -7,9 +7,11 @@ from ..sharing.images import Drawing, on_white
 from . import drawing, figures
 from .exchange import read_maze
 from .grid import Maze
+from .history import History
 from .results import Attention, Circuit, Solution
+from .traces import Junctions, Trace
 
-__all__ = ["look_back", "maze", "maze_attention"]
+__all__ = ["look_back", "maze", "maze_attention", "maze_history", "maze_junctions", "maze_trace"]
 
 _SIDE, _LEGEND = 400, 170
 
@@ -23,7 +25,7 @@ def maze(shown: Solution | str) -> Drawing:
     """A solution's maze with its edits and the model's paths, or a bare maze from its text."""
     if isinstance(shown, str):
         return _framed(drawing.maze_svg(read_maze(shown)))
-    edited = bool(shown.edits)
+    edited = shown.request.intervenes
     legend = drawing.legend_svg(
         "Before edits" if edited else None, "Model's path", edited, _SIDE + 10
     )
@@ -35,7 +37,7 @@ def maze_attention(
 ) -> Drawing:
     """Where one head looks after `step` cells of the path, with the next cell's probabilities.
 
-    `on` is the maze to draw under it: `solution.request.original`, or `solution.request.edited`.
+    `on` is the maze to draw under it: `solution.request.original`, or `solution.edited`.
     """
     layers, heads = attention.patterns.shape[:2]
     place = (
@@ -50,3 +52,18 @@ def maze_attention(
 def look_back(circuit: Circuit) -> go.Figure:
     """How far behind a semicolon each head of the first block looks."""
     return on_white(figures.look_back(circuit))
+
+
+def maze_junctions(junctions: Junctions) -> go.Figure:
+    """The next cell's probability after each block, at each junction, before and after the edits."""
+    return on_white(figures.junction_lens(junctions))
+
+
+def maze_trace(trace: Trace) -> go.Figure:
+    """How much of an edit's effect each block and position carries."""
+    return on_white(figures.patching_map(trace))
+
+
+def maze_history(history: History) -> go.Figure:
+    """When in training the circuit appears, beside when the model starts to solve."""
+    return on_white(figures.training_history(history))

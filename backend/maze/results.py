@@ -1,7 +1,8 @@
 """What the maze models give back. Loads without torch."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,8 +11,9 @@ from ..runtime.records import Array
 from ..sharing.frames import tidy
 from .exchange import edge_name
 from .grid import Cell, Edge, Maze
+from .notation import LatentValue
 from .request import MazeRequest
-from .tokens import CELL_OF, PATH_END, VOCABULARY, cell_token
+from .tokens import CELL_OF, PATH_END, VOCABULARY, cell_token, edge_label, semicolons
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -82,6 +84,78 @@ class Edit:
 
 
 @dataclass(frozen=True)
+class LatentEdit:
+    position: int
+    """In the unedited maze's prompt."""
+    latent: int
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
+class Move:
+    """How latent edits changed the passage that one token describes. None is no passage."""
+
+    position: int
+    old: Edge | None
+    new: Edge | None
+
+    def __str__(self) -> str:
+        old, new = (edge and edge_name(edge) for edge in (self.old, self.new))
+        if old and new:
+            return f"The latents at token {self.position} now describe {new}, in place of {old}."
+        described = f"now describe {new}" if new else f"no longer describe {old}"
+        return f"The latents at token {self.position} {described}."
+
+
+def moved(maze: Maze, moves: Sequence[Move]) -> Maze:
+    """`maze` with each move's old passage closed and its new one open."""
+    passages = maze.passages - {move.old for move in moves} | {m.new for m in moves if m.new}
+    return maze.toggled(sorted(passages ^ maze.passages))
+
+
+@dataclass(frozen=True)
+class Swap:
+    """Two latent edits that move a passage to `edge`."""
+
+    position: int
+    off: int
+    on: int
+    value: float
+    edge: Edge
+
+    @property
+    def values(self) -> tuple[LatentValue, LatentValue]:
+        return LatentValue(self.position, self.off, 0), LatentValue(
+            self.position, self.on, self.value
+        )
+
+    @property
+    def latents(self) -> tuple[str, ...]:
+        """The two edits, as a request's `latents` takes them."""
+        return tuple(map(str, self.values))
+
+
+@dataclass(frozen=True)
+class Passage:
+    """The latents at one token, which is usually a passage's semicolon."""
+
+    position: int
+    edge: Edge | None
+    """The passage that they describe, after every edit."""
+    latents: tuple[LatentChange, ...]
+    """Each one that is active or was set, with its value before and after the latent edits."""
+    swaps: tuple[Swap, ...]
+    """The swaps that would move one end of the passage."""
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each latent, with its value `before` and `after` the latent edits."""
+        import pandas as pd
+
+        return pd.DataFrame(map(asdict, self.latents), columns=["latent", "before", "after"])
+
+
+@dataclass(frozen=True)
 class Solution:
     request: MazeRequest
     tokens: tuple[str, ...]
@@ -92,6 +166,25 @@ class Solution:
     change: Array
     """[token, width]: what was added to the residual stream after block 0."""
     device: str
+    latent_edits: tuple[LatentEdit, ...] = ()
+    moves: tuple[Move, ...] = ()
+    lens: tuple[tuple[float, ...], ...] = ()
+    """[step][block]: the probability of each cell of the `after` path, read from each block's output."""
+
+    @property
+    def edited(self) -> Maze:
+        """The maze that `after` is judged by: with walls toggled, and passages moved by latent edits."""
+        return moved(self.request.edited, self.moves)
+
+    @property
+    def positions(self) -> dict[Edge, int]:
+        """The token of the unedited prompt that holds each passage, or held it before an edit."""
+        written = self.edits if self.request.method != "token" else ()
+        return (
+            semicolons(self.request.original)
+            | {edit.edge: edit.positions[0] for edit in written}
+            | {move.new: move.position for move in self.moves if move.new}
+        )
 
     @property
     def fork(self) -> int:
@@ -102,25 +195,25 @@ class Solution:
     @property
     def correct(self) -> bool:
         """Whether the path after the edits is a shortest path of the edited maze."""
-        return self.after.solves(self.request.edited)
+        return self.after.solves(self.edited)
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each cell of three paths: the model's `before` and `after`, and the `shortest`."""
-        shortest = self.request.edited.shortest_path() or ()
+        shortest = self.edited.shortest_path() or ()
         return _paths_frame(
             {"before": self.before.path, "after": self.after.path, "shortest": shortest}
         )
 
     def __repr__(self) -> str:
-        size, edits = self.request.original.size, len(self.edits)
+        edits = len(self.edits) + len(self.latent_edits) + len(self.request.ablate)
         return (
-            f"<Solution of a {size}×{size} maze by {self.request.model[-40:]}, with {edits} "
+            f"<Solution of a {self.request.original.shape_name} maze by {self.request.model[-40:]}, with {edits} "
             f"edit{'s' * (edits != 1)}: a path of {len(self.after.path)} cells, "
             f"{'right' if self.correct else 'wrong'}>"
         )
 
     def to_json(self) -> dict[str, Any]:
-        edited = self.request.edited
+        edited = self.edited
         edits = [
             {
                 "edge": edit.edge,
@@ -140,6 +233,10 @@ class Solution:
             "correct": self.after.solves(edited),
             "faults": self.after.faults(edited),
             "edits": edits,
+            "shortest_paths": edited.shortest_path_count(),
+            "latent_edits": list(map(asdict, self.latent_edits)),
+            "moves": list(map(asdict, self.moves)),
+            "lens": self.lens,
         }
 
 
@@ -183,15 +280,13 @@ class Attention:
             groups[self.edge_at.get(position, position)].append(position)
         order = sorted(groups, key=lambda group: groups[group][-1])
         rows = self.patterns[layer][:, [groups[group][-1] for group in order]]
-        labels = [
-            self.tokens[g] if isinstance(g, int) else "–".join(map(cell_token, g)) for g in order
-        ]
+        labels = [self.tokens[g] if isinstance(g, int) else edge_label(g) for g in order]
         return labels, np.stack([rows[..., groups[group]].sum(-1) for group in order], axis=-1)
 
     def likely_next(self, step: int) -> dict[str, float]:
         """The next tokens that have at least 1%, likeliest first."""
         ranked = sorted(zip(self.next_token[step].tolist(), VOCABULARY, strict=True), reverse=True)
-        return {token: chance for chance, token in ranked if chance >= 0.01}
+        return {token: probability for probability, token in ranked if probability >= 0.01}
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each layer, head, step of the path and position read (`key`)."""
@@ -202,6 +297,27 @@ class Attention:
     def __repr__(self) -> str:
         layers, heads = self.patterns.shape[:2]
         return f"<Attention of {layers} layers of {heads} heads over {len(self.tokens)} tokens>"
+
+
+def attention_change(
+    before: Attention, after: Attention, layer: int, head: int, step: int
+) -> tuple[dict[Cell, float], dict[Edge, float]]:
+    """One head's attention on the maze after the edits, less its attention before them."""
+    old, new = (run.on_maze(layer, head, min(step, run.last_step)) for run in (before, after))
+
+    def difference(was: dict[Any, float], now: dict[Any, float]) -> dict[Any, float]:
+        return {place: now.get(place, 0) - was.get(place, 0) for place in was | now}
+
+    return difference(old[0], new[0]), difference(old[1], new[1])
+
+
+def change_by_head(before: Attention, after: Attention, step: int) -> np.ndarray:
+    """[layer, head]: the sum of the sizes of each head's `attention_change`."""
+    sizes = np.zeros(after.patterns.shape[:2])
+    for layer, head in np.ndindex(sizes.shape):
+        parts = attention_change(before, after, layer, head, step)
+        sizes[layer, head] = sum(abs(value) for part in parts for value in part.values())
+    return sizes
 
 
 @dataclass(frozen=True)
@@ -232,7 +348,7 @@ class Ablation:
     solved_ablated: int
     intact: Decoded
     ablated: Decoded
-    """With `intact`, the paths in the request's own maze."""
+    """With `intact`, the paths in the request's own maze, under its edits."""
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each edge, with the share of its semicolons that are still recognised."""

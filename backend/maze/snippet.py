@@ -8,4 +8,12 @@ from .request import MazeRequest
 
 
 def python_for(request: MazeRequest, selection: Mapping[str, Any]) -> str:
-    return script(request, "print(result.after.path)")
+    lines = ["print(result.after.path)"]
+    if selection.get("tab") == "Trace":
+        lines.append("print(cutaway.maze_junctions(result).to_frame())")
+    if selection.get("tab") == "Trace" and request.intervenes:
+        step = selection.get("step", -1)
+        lines.append(
+            f"print(cutaway.maze_trace(result{f', step={step}' * (step >= 0)}).to_frame())"
+        )
+    return script(request, *lines)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..explorers import Stop
-from .examples import EDITED, EXAMPLE
+from .examples import EDITED, EXAMPLE, SWAPPED
 
 TOUR = (
     Stop(
@@ -17,17 +17,17 @@ TOUR = (
         {"tab": "Edits"},
     ),
     Stop(
-        "That works because the model keeps a map: a sparse autoencoder finds features, like this one, that stand for single passages.",
-        EDITED,
-        {"tab": "Features"},
-    ),
-    Stop(
-        "A random change of the same size opens nothing, so it is those very features that carry the map.",
-        replace(EDITED, method="random"),
+        "Copying in a raw activation, with no sparse autoencoder, opens it too: this shows where the map is kept, not what it is made of.",
+        replace(EDITED, method="patch"),
         {"tab": "Edits"},
     ),
     Stop(
-        "At the fork, compare the model's choice of next cell before and after the edit; then click any wall yourself.",
+        "The autoencoder adds the parts: a passage is a pair of features, one for each cell. Swap just one for another, and the passage moves.",
+        SWAPPED,
+        {"tab": "Features", "position": SWAPPED.latent_values[0].position},
+    ),
+    Stop(
+        "At the fork, this is the head whose attention the new passage changed most. Now click any wall yourself.",
         EDITED,
     ),
 )

@@ -86,7 +86,24 @@ def test_random_latents_match_the_edits_place_and_norm():
         finish(solve(edited_request("terry", method=m))).edits[0] for m in ("features", "random")
     )
     assert (fake.positions, fake.norm) == (real.positions, pytest.approx(real.norm, rel=1e-4))
-    assert not {c.latent for c in fake.latents} & {c.latent for c in real.latents}
+    assert not {c.latent for c in fake.latents if c.after} & {c.latent for c in real.latents}
+    cleared = [
+        {c.latent for c in edit.latents if c.before and not c.after} for edit in (real, fake)
+    ]
+    assert cleared[0] and cleared[0] <= cleared[1]
+
+
+@both_models
+def test_a_raw_patch_writes_a_real_semicolon_where_the_features_go(model):
+    solution = finish(solve(edited_request(model, method="patch")))
+    (edit,), maze = solution.edits, solution.request.original
+    listed = replace(maze, edges=(*maze.edges[:-1], edit.edge))
+    plain, donor = load_solver(model).model.resid([maze, listed])
+    (position,) = finish(solve(edited_request(model))).edits[0].positions
+    assert (edit.positions, edit.latents) == ((position,), ())
+    assert plain[position].numpy() + solution.change[position] == pytest.approx(
+        donor[position - 1], abs=1e-3
+    )
 
 
 @both_models
@@ -153,7 +170,7 @@ def test_an_edge_written_backwards_is_the_same_edge(add):
 
 
 def test_a_misspelt_method_or_end_is_refused():
-    with pytest.raises(InputError, match=r"no method 'feature'.*features, token"):
+    with pytest.raises(InputError, match=r"no method 'feature'.*features, patch, token"):
         edited_request("terry", method="feature")
     with pytest.raises(InputError, match="no end 'start'"):
         edited_request("terry").moving("start", (0, 0))

@@ -3,9 +3,9 @@ import random
 import pytest
 
 from backend.maze.exchange import read_maze
-from backend.maze.grid import random_maze
+from backend.maze.grid import Maze, lattice, random_maze
 from backend.maze.results import Decoded
-from backend.maze.study.cases import decisive_case, irrelevant_case
+from backend.maze.study.cases import decisive_case, irrelevant_case, moving_case
 
 RING = read_maze("#####\n#S  #\n# # #\n#  E#\n#####")
 HOOK = read_maze("#####\n#S  #\n### #\n#E  #\n#####")
@@ -55,3 +55,20 @@ def test_an_irrelevant_edit_keeps_the_shortest_path(add):
     for case in (irrelevant_case(rng, random_maze(rng, 6, 1), add) for _ in range(40)):
         assert case.toggles
         assert case.edited.shortest_path() == case.maze.shortest_path()
+
+
+def test_tied_paths_are_counted():
+    open_floor = Maze(4, lattice(4), (0, 0), (3, 3))
+    cut = HOOK.toggled([((0, 0), (0, 1))])
+    assert [maze.shortest_path_count() for maze in (cut, HOOK, RING, open_floor)] == [0, 1, 2, 20]
+
+
+def test_a_moved_passage_keeps_one_cell_and_outdates_the_old_path():
+    rng = random.Random(0)
+    for case in (moving_case(rng) for _ in range(15)):
+        old, new = case.toggles
+        assert len({*old, *new}) == 3
+        assert case.edited.passages == case.maze.passages - {old} | {new}
+        assert case.edited.shortest_path() and not case.edited.is_shortest(
+            case.maze.shortest_path()
+        )

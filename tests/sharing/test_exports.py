@@ -90,7 +90,8 @@ def test_after_prepare_the_tours_run_offline_and_say_what_is_true(monkeypatch):
     assert str((1375 + 82) * 248) not in blocked.reply
     assert story.steps[story.first_call].call.value == 300
 
-    _, opened, _, at_random, _ = (finish(maze.solve(stop.request)) for stop in TOURS["maze"])
+    _, opened, patched, swapped, _ = (finish(maze.solve(stop.request)) for stop in TOURS["maze"])
     assert opened.after.solves(opened.request.edited)
     assert len(opened.after.path) < len(opened.before.path)
-    assert not at_random.after.solves(at_random.request.edited)
+    assert patched.after == opened.after
+    assert swapped.correct and swapped.moves and swapped.after != swapped.before

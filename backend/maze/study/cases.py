@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..grid import GRID, Edge, Maze, lattice, random_maze
+from ..grid import GRID, Edge, Maze, lattice, pivots, random_maze
 
 
 @dataclass(frozen=True)
@@ -17,9 +17,10 @@ class Case:
         return self.maze.toggled(self.toggles)
 
 
-def _first(
+def _random_edge(
     rng: random.Random, maze: Maze, add: bool, wanted: Callable[[Edge], bool]
 ) -> Edge | None:
+    """A random `wanted` wall if `add`, or else a passage. None if the maze has none."""
     passages = maze.passages
     edges = [edge for edge in lattice(maze.size) if (edge not in passages) == add]
     return next(filter(wanted, rng.sample(edges, len(edges))), None)
@@ -29,15 +30,28 @@ def decisive_case(rng: random.Random, add: bool, loops: int, edits: int = 1) -> 
     """Each edit in turn changes the length of the shortest path, and the target stays reachable."""
     while True:
         case = Case(random_maze(rng, GRID, loops))
-        while edge := _first(rng, case.edited, add, case.edited.is_decisive):
+        while edge := _random_edge(rng, case.edited, add, case.edited.is_decisive):
             case = Case(case.maze, (*case.toggles, edge))
             if len(case.toggles) == edits:
                 return case
 
 
+def moving_case(rng: random.Random) -> Case:
+    """One end of a passage moves to another cell, which changes the length of the shortest path.
+
+    The toggles are the old passage and the new one.
+    """
+    while True:
+        maze = random_maze(rng, GRID)
+        moves = [(old, new) for old in sorted(maze.passages) for new in pivots(maze, old)]
+        for move in rng.sample(moves, len(moves)):
+            if maze.toggled(move).distance() not in (None, maze.distance()):
+                return Case(maze, move)
+
+
 def irrelevant_case(rng: random.Random, maze: Maze, add: bool) -> Case:
     """An edit to an edge that no shortest path uses. No edit, in the rare maze that has none."""
-    edge = _first(rng, maze, add, maze.is_irrelevant)
+    edge = _random_edge(rng, maze, add, maze.is_irrelevant)
     return Case(maze, (edge,) if edge else ())
 
 

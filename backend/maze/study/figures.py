@@ -10,15 +10,24 @@ from .scores import Experiment, Study
 QUESTIONS: dict[Experiment, str] = {
     "solving": "How often is the path exactly right?",
     "one edit": "Does the path follow one edit?",
+    "move": "Does a passage move when two latents are swapped?",
     "equal length": "Is adding easier than removing, from 36 edges each?",
     "several edits": "Do edits work several at a time?",
     "irrelevant": "Does an irrelevant edit leave the path alone?",
     "length": "What happens past the 40 edges seen in training?",
 }
-METHOD_NAMES: dict[str, str] = {"none": "No edit", "irrelevant": "Irrelevant edge"}
+METHOD_NAMES: dict[str, str] = {
+    "none": "No edit",
+    "irrelevant": "Irrelevant edge",
+    "swap": "Two latents swapped",
+    "off": "One latent off",
+}
 METHOD_NAMES.update(METHODS.items())
 _MARKERS = {
     "features": (FOCUS, "circle"),
+    "swap": (FOCUS, "star"),
+    "off": (EDIT, "star-open"),
+    "patch": (MEASURE, "cross"),
     "token": (TRUTH, "square"),
     "probe": (MEASURE, "diamond"),
     "overlay": (EDIT, "triangle-up"),
@@ -43,10 +52,10 @@ def experiment(study: Study, name: Experiment) -> go.Figure:
 
 
 def experiment_reading(study: Study, name: Experiment) -> str:
-    method = "none" if name == "solving" else "features"
+    method = {"solving": "none", "move": "swap"}.get(name, "features")
     scores = [s for s in study.scores if (s.experiment, s.method) == (name, method)]
     worst, best = (
         f"{s.rate:.0%} ({s.model.title()}, {s.condition})"
         for s in (min(scores, key=lambda s: s.rate), max(scores, key=lambda s: s.rate))
     )
-    return f"Higher is better. {'With no edit' if method == 'none' else 'By SAE features'}: from {worst} to {best}."
+    return f"Higher is better. {METHOD_NAMES[method]}: from {worst} to {best}."

@@ -11,6 +11,8 @@ from functools import lru_cache, partial
 from itertools import product
 from typing import cast
 
+import torch
+
 from ...models.catalogue import located, weight_stamps
 from ...runtime.work import Work, at_once
 from ...studies.intervals import Proportion
@@ -19,8 +21,9 @@ from ..grid import GRID, random_maze
 from ..request import MODELS, Method, model_folder
 from ..results import Decoded
 from ..solver import Solver, load_solver
+from ..tokens import semicolons
 from ..training.batches import LONGEST_LIST, LOOPS
-from .cases import Case, crowded_case, decisive_case, irrelevant_case
+from .cases import Case, crowded_case, decisive_case, irrelevant_case, moving_case
 from .scores import Experiment, Score, Study
 
 _PAST_THE_LIMIT = (1, 4, 8, 12)
@@ -54,10 +57,10 @@ def _trials() -> Iterator[_Trial]:
             partial(_unedited_case, size, [1, 2, 3]),
             ("none",),
         )
-    baselines = ("token", "overlay", "probe", "random", "irrelevant", "none")
+    baselines = ("patch", "token", "overlay", "probe", "random", "irrelevant", "none")
     for verb, add in (("add", True), ("remove", False)):
         # A passage can go only if a loop offers another way round.
-        methods = ("features", *baselines)
+        methods: tuple[str, ...] = ("features", *baselines)
         yield _Trial(
             "one edit", verb, partial(decisive_case, add=add, loops=int(not add), edits=1), methods
         )
@@ -66,11 +69,13 @@ def _trials() -> Iterator[_Trial]:
         for edits in (1, 2, 3):
             draw = partial(decisive_case, add=add, loops=0 if add else edits, edits=edits)
             yield _Trial("several edits", f"{verb} {edits}", draw)
+    yield _Trial("move", "move", partial(moving_case), ("swap", "off", "token", "none"))
+    methods = ("features", "patch", "token")
     inside = partial(crowded_case, loops=max(LOOPS) - 1, edits=1)
-    yield _Trial("length", f"{LONGEST_LIST} edges", inside)
+    yield _Trial("length", f"{LONGEST_LIST} edges", inside, methods)
     for edits in _PAST_THE_LIMIT:
         draw = partial(crowded_case, loops=max(LOOPS), edits=edits)
-        yield _Trial("length", f"{LONGEST_LIST + edits} edges", draw)
+        yield _Trial("length", f"{LONGEST_LIST + edits} edges", draw, methods)
 
 
 def decode_edited(solver: Solver, cases: Sequence[Case], method: Method) -> list[Decoded]:
@@ -78,13 +83,29 @@ def decode_edited(solver: Solver, cases: Sequence[Case], method: Method) -> list
     if method == "token":
         return solver.model.decode([case.edited for case in cases])
     pairs = zip(cases, solver.model.resid(mazes), strict=True)
-    changes = [solver.editor.change(c.maze, resid, c.toggles, method)[0] for c, resid in pairs]
+    changes = [solver.toggle(c.maze, resid, c.toggles, method)[0] for c, resid in pairs]
+    return solver.model.decode(mazes, changes)
+
+
+def decode_swapped(solver: Solver, cases: Sequence[Case], turn_on: bool = True) -> list[Decoded]:
+    """Move each case's passage by the two latents that the page would offer, or only turn one off."""
+    editor, mazes, changes = solver.latent_editor, [case.maze for case in cases], []
+    for case, resid in zip(cases, solver.model.resid(mazes), strict=True):
+        (old, new), change = case.toggles, torch.zeros_like(resid)
+        position = semicolons(case.maze)[old]
+        latents = editor.sae.encode(resid[position])
+        if swap := editor.best_swap(position, latents, new):
+            shifts, _ = editor.set_values(swap.values[: 1 + turn_on], {position: latents})
+            change[position] = shifts[position] @ editor.sae.decoder
+        changes.append(change)
     return solver.model.decode(mazes, changes)
 
 
 def _successes(solver: Solver, cases: Sequence[Case], method: str, unchanged: bool) -> list[bool]:
     if method == "none":
         decoded = solver.model.decode([case.maze for case in cases])
+    elif method in ("swap", "off"):
+        decoded = decode_swapped(solver, cases, turn_on=method == "swap")
     elif method == "irrelevant":
         rng = random.Random("instead")
         instead = [irrelevant_case(rng, c.maze, c.toggles[0] not in c.maze.passages) for c in cases]

@@ -9,7 +9,9 @@ from ...studies.intervals import Proportion
 
 STUDY_FILE = ASSETS / "maze" / "study.json"
 
-Experiment = Literal["solving", "one edit", "equal length", "several edits", "irrelevant", "length"]
+Experiment = Literal[
+    "solving", "one edit", "equal length", "several edits", "irrelevant", "length", "move"
+]
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ class Study:
                 _verdict(equal, removed, "Yes", "No: the reverse"),
             ),
         ]
+        if any(score.experiment == "move" for score in self.scores):  # Older studies have none.
+            findings += self._sae_findings(model)
         if model == "stan":
             feature, token = (
                 self.score("length", model, "41 edges", m) for m in ("features", "token")
@@ -86,6 +90,25 @@ class Study:
                 )
             )
         return findings
+
+    def _sae_findings(self, model: str) -> list[Finding]:
+        """What the SAE adds to a raw patch, and what it does not."""
+        name = model.title()
+        features, patch = (self.score("one edit", model, "add", m) for m in ("features", "patch"))
+        swap, off = (self.score("move", model, "move", m) for m in ("swap", "off"))
+        return [
+            Finding(
+                "Our control: do features add an edge better than a raw patch?",
+                f"{name}: features {features.rate:.0%}, raw patch {patch.rate:.0%}",
+                _verdict(features, patch, "Yes", "No: the reverse"),
+            ),
+            Finding(
+                "An edge is a pair of latents, one for each cell",
+                f"{name}: a swap of two moves a passage {swap.rate:.0%}, against {off.rate:.0%} "
+                "for turning one off",
+                _verdict(swap, off),
+            ),
+        ]
 
 
 def _verdict(higher: Score, lower: Score, holds: str = "Agrees", fails: str = "Disagrees") -> str:
