@@ -3,21 +3,19 @@
 import streamlit as st
 
 from backend.maze.examples import EXAMPLE
-from backend.maze.request import MODELS
 from pages.parts.explorer import explorer
 from pages.parts.frame import explained_errors
-from pages.parts.maze import attention, circuit, editor, features, study
+from pages.parts.maze import attention, circuit, editor, features, study, trace
 from pages.parts.maze.selection import MazeSelection
 
-PURPOSE = "Click a wall or a passage. The edit happens inside the model; its input stays the same."
-INSIDE = {"Attention": attention, "Circuit": circuit, "Features": features}
+PURPOSE = "Click a wall or a passage, and see whether the model's path follows."
+INSIDE = {"Attention": attention, "Trace": trace, "Circuit": circuit, "Features": features}
 
 with explorer("maze", PURPOSE, EXAMPLE, MazeSelection()) as view:
     board, inside = st.columns([5, 6], gap="medium")
     solution = None
     with board, explained_errors():
-        editor.toolbar(view)
-        solution = editor.board(view, view.request(MODELS))
+        solution = editor.board_with_tools(view)
     with inside, view.open_tab(), explained_errors():
         if view["tab"] == "Study":
             study.show()

@@ -133,7 +133,7 @@ def test_a_bad_pasted_maze_keeps_its_text_and_the_board():
     assert "A stored run" in captions(app)
 
 
-@pytest.mark.parametrize("tab", ["Attention", "Edits", "Circuit", "Features", "Study"])
+@pytest.mark.parametrize("tab", ["Attention", "Edits", "Trace", "Circuit", "Features", "Study"])
 def test_every_maze_tab_runs_on_an_edited_maze(tab):
     request = examples.MAZE.toggling(((0, 0), (0, 1))).toggling(((2, 2), (3, 2)))
     app = opened("maze", tab=tab, **to_link(request) | {"model": "stan"})

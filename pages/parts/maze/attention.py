@@ -1,10 +1,13 @@
 """Attention before and after the edits: on the maze, and as CircuitsVis patterns."""
 
+import numpy as np
 import streamlit as st
 
 from backend.maze import MazeRequest, Solution, attend, drawing
+from backend.maze.exchange import edge_name
 from backend.maze.figures import pattern_html
-from backend.maze.results import Attention
+from backend.maze.results import Attention, attention_change, change_by_head
+from backend.maze.tokens import cell_token
 from backend.models.waits import expected_seconds
 
 from ..frame import literal, question
@@ -38,6 +41,39 @@ def _patterns(
     )
 
 
+def _opening_head(view: View[MazeRequest], changes: np.ndarray) -> tuple[int, int]:
+    """The layer and head that changed most, among those that the selection leaves open.
+
+    With no change anywhere, it is the first head of the last layer.
+    """
+    layers, heads = map(range, changes.shape)
+    chosen_layer, chosen_head = view.among("layer", layers), view.among("head", heads)
+    return max(
+        (
+            (layer, head)
+            for layer in reversed(layers)
+            for head in heads
+            if chosen_layer in (None, layer) and chosen_head in (None, head)
+        ),
+        key=lambda place: changes[place],
+    )
+
+
+def _difference(
+    solution: Solution, before: Attention, after: Attention, place: tuple[int, int, int], top: float
+) -> None:
+    change = attention_change(before, after, *place)
+    rows = drawing.value_rows(*change)
+    markup = drawing.values_svg(solution.edited, *change, top)
+    picture(markup, "attention-change", "Attention on the maze: the difference", rows)
+    named = {cell_token(c): v for c, v in change[0].items()} | {
+        edge_name(e): v for e, v in change[1].items()
+    }
+    largest = max(named, key=lambda name: abs(named[name]), default=None)
+    found = f" Largest: {named[largest]:+.0%} on {largest}." if largest else ""
+    st.caption(f"**Difference.** Blue gained; hollow red lost.{literal(found)}")
+
+
 def show(view: View[MazeRequest], solution: Solution) -> None:
     request = solution.request
     before, after = run(
@@ -49,23 +85,26 @@ def show(view: View[MazeRequest], solution: Solution) -> None:
     )
     views = (
         {"Before edits": before, "After edits": after}
-        if solution.edits
+        if request.intervenes
         else {"No edits yet": after}
     )
     layers, heads = after.patterns.shape[:2]
-    row = st.container(horizontal=True)
+    last = max(before.last_step, after.last_step, 1)
+    fork = min(solution.fork, last)
+    changes = change_by_head(before, after, fork)
+    opening = _opening_head(view, changes)
+    row = st.container(horizontal=True, key="attention-tools")
     layer = row.segmented_control(
-        "Layer", range(layers), required=True, **view.bound("layer", range(layers), layers - 1)
+        "Layer", range(layers), required=True, **view.bound("layer", range(layers), opening[0])
     )
     head = row.segmented_control(
-        "Head", range(heads), required=True, **view.bound("head", range(heads), 0)
+        "Head", range(heads), required=True, **view.bound("head", range(heads), opening[1])
     )
-    last = max(before.last_step, after.last_step, 1)
     step = row.slider(
         "Cells written so far",
         0,
         last,
-        **view.bound("step", range(last + 1), min(solution.fork, last)),
+        **view.bound("step", range(last + 1), fork),
     )
 
     question("Where does this head look while choosing the next cell?")
@@ -77,8 +116,9 @@ def show(view: View[MazeRequest], solution: Solution) -> None:
         for w in part.values()
     )
     top = max(0.05, *weights)
+    columns = st.columns(len(views) + 1)
     for column, maze, (name, seen) in zip(
-        st.columns(2), (request.original, request.edited), views.items(), strict=False
+        columns, (request.original, solution.edited), views.items(), strict=False
     ):
         with column:
             picture(
@@ -87,12 +127,19 @@ def show(view: View[MazeRequest], solution: Solution) -> None:
                 f"Attention on the maze: {name.lower()}",
                 drawing.value_rows(*seen.on_maze(layer, head, steps[name])),
             )
-            chances = ", ".join(
+            likely = ", ".join(
                 f"{token} {p:.0%}" for token, p in seen.likely_next(steps[name]).items()
             )
-            st.caption(f"**{name}.** Next: {literal(chances)}")
+            st.caption(f"**{name}.** Next: {literal(likely)}")
+    if request.intervenes:
+        with columns[-1]:
+            _difference(solution, before, after, (layer, head, step), top)
+    most = np.unravel_index(changes.argmax(), changes.shape)
+    changed = f" The edits change layer {most[0]}, head {most[1]} most." * bool(
+        changes.max() > 0.01
+    )
     st.caption(
         f"Blue bars are attention to edges in the list, and blue squares to cells in the question "
-        f"and path; full blue is {top:.0%}. Orange labels are next-cell probabilities."
+        f"and path; full blue is {top:.0%}. Orange labels are next-cell probabilities.{changed}"
     )
     _patterns(view, solution, views, layer, head)

@@ -6,6 +6,8 @@ import streamlit as st
 from backend.maze import MazeRequest, Solution, ablate, drawing, figures, trace_circuit
 from backend.maze.exchange import read_edge
 from backend.maze.grid import GRID
+from backend.maze.history import load_history
+from backend.maze.request import STEERED
 from backend.maze.results import Circuit
 
 from ..charts import chart
@@ -15,14 +17,18 @@ from ..running import run
 from ..view import View
 
 
-def _heads(circuit: Circuit) -> None:
+def _heads(circuit: Circuit, steered: bool) -> None:
+    origin = (
+        "Training steered block 0 to its own edge; only how the heads share the work was left to the model."
+        if steered
+        else "Nothing in training told block 0 where to look."
+    )
     on_cells = circuit.look_back[:, [1, 3]].sum(1)
     shares = ", ".join(f"{share:.0%} for head {head}" for head, share in enumerate(on_cells))
     chart(
         figures.look_back(circuit),
         "look-back",
-        f"Attention on the edge's own two cells, over {circuit.mazes} fresh mazes: {shares}. Training "
-        "steered block 0 to its own edge; how the heads share the work was left to the model.",
+        f"Attention on the edge's own two cells, over {circuit.mazes} fresh mazes: {shares}. {origin}",
     )
     evens = circuit.parity[:, 0] / circuit.parity.sum(1)
     shares = ", ".join(f"{share:.0%} for head {head}" for head, share in enumerate(evens))
@@ -49,8 +55,9 @@ def _heads(circuit: Circuit) -> None:
             )
 
 
-def _ablation(request: MazeRequest, head: int) -> None:
-    found = run("ablation", "maze", (request.model, request.maze, head), ablate(request, head))
+def _ablation(solution: Solution, head: int) -> None:
+    request = solution.request
+    found = run("ablation", "maze", (request, head), ablate(request, head))
     features, paths = st.columns(2)
     with features:
         lost = {read_edge(name): 1 - share for name, share in found.recognised.items()}
@@ -65,7 +72,7 @@ def _ablation(request: MazeRequest, head: int) -> None:
             f"Blue edges are lost: the trees of {broken} of {len(lost)} edges now mostly miss them."
         )
     with paths:
-        maze = request.original
+        maze = solution.edited
         legend = drawing.legend("Intact", "Ablated")
         picture(
             drawing.comparison_svg(maze, found.intact, found.ablated) + legend,
@@ -87,7 +94,14 @@ def show(view: View[MazeRequest], solution: Solution) -> None:
     heads = range(len(circuit.parity))
     head = st.segmented_control("Silence head", heads, **view.bound("ablated", heads))
     ablation = st.container()
-    _heads(circuit)
+    if history := load_history(request.model):
+        chart(
+            figures.training_history(history),
+            "history",
+            figures.history_reading(history),
+            history.rows(),
+        )
+    _heads(circuit, request.model in STEERED)
     if head is not None:
         with ablation:
-            _ablation(request, head)
+            _ablation(solution, head)

@@ -4,32 +4,25 @@ from collections import Counter
 
 import streamlit as st
 
-from backend.maze import MazeRequest, Solution, drawing, figures, fire
+from backend.maze import MazeRequest, Solution, figures, fire
 from backend.maze.dictionary import KINDS, Dictionary, load_dictionary
 from backend.maze.exchange import edge_name, read_edge
-from backend.maze.grid import GRID
-from backend.maze.tokens import CELL_OF
 
 from ..charts import chart
 from ..frame import literal, question
-from ..picture import picture
 from ..running import run
 from ..view import View
+from . import latents
 
 
-def _latent(solution: Solution, dictionary: Dictionary, index: int) -> None:
+def _latent(
+    view: View[MazeRequest], solution: Solution, dictionary: Dictionary, index: int
+) -> None:
     latent, request = dictionary.latents[index], solution.request
+    latents.turn_on(view, solution, dictionary, index)
     grid, text = st.columns([2, 3])
     with grid:
-        on_cells = {CELL_OF[token]: level for token, level in latent.cells.items()}
-        on_edges = {read_edge(name): level for name, level in latent.edges.items()}
-        top = max([1e-6, *on_cells.values(), *on_edges.values()])
-        picture(
-            drawing.grid_svg(GRID, on_cells, on_edges, top),
-            "latent",
-            f"Where latent {index} fires",
-            drawing.value_rows(on_cells, on_edges),
-        )
+        latents.where_it_fires(dictionary, index, "latent")
         tokens = ", ".join(f"{share:.0%} on {token}" for token, share in latent.tokens.items())
         st.caption(
             f"Latent {index} {KINDS[latent.kind]}, at {latent.density:.2%} of tokens. Bars are its mean at "
@@ -60,7 +53,7 @@ def _by_edge(view: View[MazeRequest], solution: Solution, dictionary: Dictionary
         f"This edge's decision tree: {feature.balanced_accuracy:.1%} balanced accuracy on fresh mazes."
     )
     if index is not None:
-        _latent(solution, dictionary, index)
+        _latent(view, solution, dictionary, index)
 
 
 def _by_kind(view: View[MazeRequest], solution: Solution, dictionary: Dictionary) -> None:
@@ -73,15 +66,31 @@ def _by_kind(view: View[MazeRequest], solution: Solution, dictionary: Dictionary
         format_func=lambda kind: f"{kind} ({counts[kind]})",
         **view.bound("kind", kinds, kinds[0]),
     )
-    latents = [index for index, latent in enumerate(dictionary.latents) if latent.kind == kind]
-    index = right.selectbox("Latent", latents, **view.bound("latent", latents, latents[0]))
-    _latent(solution, dictionary, index)
+    of_kind = [index for index, latent in enumerate(dictionary.latents) if latent.kind == kind]
+    index = right.selectbox("Latent", of_kind, **view.bound("latent", of_kind, of_kind[0]))
+    _latent(view, solution, dictionary, index)
+
+
+def _by_number(view: View[MazeRequest], solution: Solution, dictionary: Dictionary) -> None:
+    last, first = len(dictionary.latents) - 1, dictionary.alive[0]
+    if view["latent"] > last:
+        st.warning(f"There is no latent {view['latent']}. Latents run from 0 to {last}.")
+    bound = view.bound("latent", range(last + 1), first)
+    _latent(view, solution, dictionary, st.number_input(f"Latent (0 to {last})", 0, last, **bound))
+
+
+_BROWSERS = {
+    "In this maze": latents.cards,
+    "By number": _by_number,
+    "By edge": _by_edge,
+    "By kind": _by_kind,
+}
 
 
 def _health(dictionary: Dictionary) -> None:
     health, total = dictionary.health, len(dictionary.latents)
     question("How faithful is the SAE?")
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, key="health"):
         st.metric("Variance explained", f"{health.explained_variance:.1%}")
         st.metric("L0", f"{health.l0:.1f}")
         st.metric("Dead latents", f"{total - len(dictionary.alive)}/{total}")
@@ -107,5 +116,5 @@ def show(view: View[MazeRequest], solution: Solution) -> None:
         label_visibility="collapsed",
         **view.bound("browse"),
     )
-    (_by_edge if browse == "By edge" else _by_kind)(view, solution, dictionary)
+    _BROWSERS[browse](view, solution, dictionary)
     _health(dictionary)
