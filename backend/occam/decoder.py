@@ -91,10 +91,10 @@ class WindowDecoder(nn.Module):
         self.query, self.key = nn.Linear(units, 2 * units), nn.Linear(units, 2 * units)
         self.link = nn.Linear(units, len(LINKS) - 1)
 
-    def _encoded(self, states: Tensor, tags: Tensor) -> Sequence[Tensor]:
+    def _encoded(self, read: Tensor, tags: Tensor) -> Sequence[Tensor]:
         """The nodes and the text, after they have attended to each other."""
         padding = tags == PADDING
-        text = self.reader(states) + F.embedding(tags, self.tags) + self.distance[-tags.shape[1] :]
+        text = read + F.embedding(tags, self.tags) + self.distance[-tags.shape[1] :]
         around = F.pad(text.masked_fill(padding[..., None], 0), (0, 0, 1, 1))
         beside = torch.cat([around[:, :-2], around[:, 1:-1], around[:, 2:]], dim=-1)
         text = text + F.gelu(self.neighbours(beside))
@@ -110,7 +110,13 @@ class WindowDecoder(nn.Module):
         self, states: Float[Tensor, "layer text token width"], tags: Int[Tensor, "text token"]
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Log-probabilities of the choices, sources and links. Texts are padded on the left."""
-        nodes, text = self._encoded(states, tags)
+        return self.decode(self.reader(states), tags)
+
+    def decode(
+        self, read: Float[Tensor, "text token unit"], tags: Int[Tensor, "text token"]
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The same, from what `reader` gave, which overlapping windows can share."""
+        nodes, text = self._encoded(read, tags)
         is_number = tags[:, None] == torch.arange(REACH)[:, None]
         numbers, absent = is_number.to(text.dtype) @ text, ~is_number.any(-1)
         choices = self.choice(nodes) + self.direct(text[:, -1]).unflatten(1, (NODES, -1))

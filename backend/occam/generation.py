@@ -10,13 +10,16 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from ..models.catalogue import ModelSpec, model_spec, weight_stamps
+from ..models.compiled.llama import can_compile
 from ..models.store import LanguageModel, language_models
+from ..models.wrapped import is_wrapped
 from ..runtime.cache import cache_key, results
 from ..runtime.work import Progress, Work
 from .heads import Heads, load_heads, read_layers
 from .kv_cache import growing_cache
 from .reply import Reply
 from .request import Generation, OccamRequest, heads_folder
+from .shared_batch import write_in_shared_batch
 
 _CHUNK = 256
 """The most tokens of a reply that one pass reads."""
@@ -60,8 +63,11 @@ class _Batch:
         states = torch.empty(*ids.shape, 0, 0)
         if self._layers is not None:
             states = read_layers(output.hidden_states, self._layers)
-        for reply, row, own, logits in zip(self.replies, rows, states, output.logits, strict=True):
-            reply.observe(own[-len(row) :], logits[-1])
+        following = output.logits[
+            :, -1
+        ].cpu()  # One copy, instead of a wait for the GPU in each reply.
+        for reply, row, own, logits in zip(self.replies, rows, states, following, strict=True):
+            reply.observe(own[-len(row) :], logits)
         self._drop_finished()
 
     def _drop_finished(self) -> None:
@@ -82,6 +88,14 @@ def generate_batch(model: LanguageModel, replies: Sequence[Reply]) -> Work[list[
     return [reply.result for reply in replies]
 
 
+def write(model: LanguageModel, reply: Reply) -> Work[Generation]:
+    """Finish `reply`: in the compiled batch that all visitors share, where the model allows it."""
+    if not is_wrapped(model.spec.name) and can_compile(model.network):
+        return (yield from write_in_shared_batch(model, reply))
+    (result,) = yield from generate_batch(model, [reply])
+    return result
+
+
 @lru_cache(maxsize=4)
 def _shared_heads(spec: ModelSpec, folder: Path | None, _stamps: object) -> Heads:
     """Read again when their files change."""
@@ -97,10 +111,7 @@ def cached_generation(request: OccamRequest) -> Work[Generation]:
     def reply(model: LanguageModel) -> Work[Generation]:
         if heads:
             heads.check_reads(model)
-        (result,) = yield from generate_batch(
-            model, [Reply(model, heads, unmarked, not request.plain)]
-        )
-        return result
+        return (yield from write(model, Reply(model, heads, unmarked, not request.plain)))
 
     def work(model: LanguageModel) -> Work[Generation]:
         key = cache_key(model.identity, stamps, unmarked)

@@ -19,7 +19,7 @@ from .decoder import Reader, WindowDecoder
 from .network import REACH, Weights
 from .pooled_decoder import LAYERS_READ, Decoder, Mix, viewed
 from .request import SURE_ENOUGH, heads_folder
-from .transcript import VIEWS, Transcript
+from .transcript import PADDING, VIEWS, Transcript, Window
 
 HEADS_VERSION = 2
 BARE_DECODER = "bare-decoder.safetensors"
@@ -73,6 +73,11 @@ class Heads(nn.Module):
             Decoder(config.width, config.units) if pooled else WindowDecoder(*shape, config.units)
         )
 
+    @property
+    def reads_windows(self) -> bool:
+        """Version 1 heads read averages of the text instead."""
+        return self.config.version > 1
+
     def standardise(self, states: Float[Tensor, "*row layer width"]) -> Tensor:
         return (states - self.mean) / self.scale
 
@@ -84,23 +89,30 @@ class Heads(nn.Module):
 
     def switch_probability(self, state: Float[Tensor, "layer width"]) -> float:
         """The probability that a computed number comes after the token with this state."""
-        pooled = self.config.version == 1
-        standard = self.standardise(state[None]) if pooled else self._standard([state], [0])
+        standard = self.standardise(state)
+        standard = standard[:, None, None] if self.reads_windows else standard[None]
         return self.switch(standard).sigmoid().item()
 
     def weights(self, transcript: Transcript, states: Sequence[Tensor]) -> Weights:
         """OccamNet's weights at the end of `transcript`, given the state at each of its tokens."""
-        if self.config.version == 1:
-            numbers = transcript.numbers()
-            views = viewed(states, transcript.views(numbers, len(states) - 1))
-            standard = self.standardise(views).unflatten(0, (-1, VIEWS))
-            logs = self.decoder(
-                standard[:1], standard[1:], torch.arange(REACH)[None] < len(numbers)
-            )
-        else:
-            positions, tags = zip(*transcript.window(), strict=True)
-            logs = self.decoder(self._standard(states, positions), torch.tensor([tags]))
+        if self.reads_windows:
+            return self.weights_in([transcript.window()], states)[0]
+        numbers = transcript.numbers()
+        views = viewed(states, transcript.views(numbers, len(states) - 1))
+        standard = self.standardise(views).unflatten(0, (-1, VIEWS))
+        logs = self.decoder(standard[:1], standard[1:], torch.arange(REACH)[None] < len(numbers))
         return Weights(*(log[0].exp().numpy() for log in logs))
+
+    def weights_in(self, windows: Sequence[Window], states: Sequence[Tensor]) -> list[Weights]:
+        """OccamNet's weights for several windows of one text, in one pass."""
+        assert isinstance(self.decoder, WindowDecoder)
+        longest = max(map(len, windows))
+        padded = [[(0, PADDING)] * (longest - len(window)) + window for window in windows]
+        positions, tags = torch.from_numpy(np.array(padded)).unbind(2)
+        used, places = positions.unique(return_inverse=True)
+        (read,) = self.decoder.reader(self._standard(states, used.tolist()))
+        chances = (log.exp().numpy() for log in self.decoder.decode(read[places], tags))
+        return [Weights(*parts) for parts in zip(*chances, strict=True)]
 
     def check_reads(self, model: LanguageModel) -> None:
         """Refuse a model whose hidden states have another shape than those that were trained on."""

@@ -14,10 +14,11 @@ from ..text.numbers import Number
 from .heads import Heads
 from .network import Call, Weights, likeliest_calls
 from .request import BLOCK, Generation, OccamRequest, Step
-from .transcript import Transcript
+from .transcript import Transcript, Window
 
 _EXTENDS_A_NUMBER = re.compile(r"(?:[.,]|[eE][+-]?)?\d| \d{3}")
 _CANDIDATES = 200
+_EXPLAINED_AT_ONCE = 12
 _AFTER_A_VALUE, _AFTER_NO_VALUE = re.compile(r"[^ .,]"), re.compile(r"\S")
 _AFTER_A_BLOCK = re.compile(r"\d[.,]?[^\d.,]")
 """What the reply must gain before the switch may fire again. After a block, it is a whole number,
@@ -39,6 +40,8 @@ class Reply:
         self.all_its_own = True
         """Whether every token so far is known to be the one that the plain model would write."""
         self._states: list[Tensor] = []
+        self._unexplained: dict[int, Window] = {}
+        """By step. No decision rests on their weights, so those are found later, in a batch."""
         self._held: list[int] = []
         """Tokens that spell only part of a character so far."""
         self._rest: tuple[re.Pattern[str], int] | None = None
@@ -79,7 +82,21 @@ class Reply:
             step = replace(step, text=self._write_token(token))
         steps = (*self.result.steps, step) if step.call or not ends else self.result.steps
         self.done = ends or self.share_written == 1
+        if self.done or len(self._unexplained) == _EXPLAINED_AT_ONCE:
+            steps = self._explained(steps)
         self.result = replace(self.result, steps=steps, cut_off=self.done and not ends)
+
+    def _explained(self, steps: tuple[Step, ...]) -> tuple[Step, ...]:
+        """`steps`, with the weights that OccamNet would have had where the switch did not fire."""
+        windows, self._unexplained = self._unexplained, {}
+        if not (self.heads and windows):
+            return steps
+        found = self.heads.weights_in(list(windows.values()), self._states)
+        weights = dict(zip(windows, found, strict=True))
+        return tuple(
+            replace(step, weights=weights[index]) if index in weights else step
+            for index, step in enumerate(steps)
+        )
 
     def _own_token(self, logits: Tensor, likeliest: int) -> int:
         """The likeliest token that does not glue digits onto a given or computed number."""
@@ -113,6 +130,9 @@ class Reply:
         if not fires and not self.explain:
             return replace(step, switch=switch)
         numbers = self.transcript.numbers()
+        if not fires and self.heads.reads_windows:
+            self._unexplained[len(self.result.steps)] = self.transcript.window()
+            return replace(step, switch=switch, numbers=numbers)
         weights = self.heads.weights(self.transcript, self._states)
         step = replace(step, switch=switch, weights=weights, numbers=numbers)
         if not fires:

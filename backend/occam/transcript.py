@@ -21,6 +21,9 @@ WINDOW = 80
 WORD, OUT_OF_REACH, PADDING, TAGS = range(REACH, REACH + 4)
 """A place in the window is tagged as one of the numbers in reach, latest first, or one of these."""
 
+Window = list[tuple[int, int]]
+"""Token positions, each with its tag."""
+
 View = tuple[int, ...]
 """Token positions whose hidden states are averaged."""
 VIEWS = 3
@@ -72,8 +75,8 @@ class Transcript:
         usable = [number for number in _read(self.text) if number.value is not None]
         return tuple(usable[::-1][:REACH])
 
-    def window(self) -> list[tuple[int, int]]:
-        """What the decoder reads now, as token positions with their tags.
+    def window(self) -> Window:
+        """What the decoder reads now.
 
         A number is its last token alone, so that its length changes nothing, and spaces are left
         out. A number in reach is read however far back it stands.

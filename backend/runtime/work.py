@@ -18,6 +18,8 @@ class Progress:
     fraction: float | None = None
     partial: Any = None
     """The result so far, where a page can draw one."""
+    place: int | None = None
+    """From work that keeps a line of its own: its place in it, or 0 once it runs."""
 
 
 Work = Generator[Progress, None, T]
