@@ -1,5 +1,7 @@
 """The cores and memory that this process may use. A container's quota is not what the host reports."""
 
+import platform
+import re
 from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePosixPath
@@ -10,6 +12,16 @@ _MEMBERSHIP = Path("/proc/self/cgroup")
 _CGROUPS = Path("/sys/fs/cgroup")
 _LIMIT_FILES = {"": ("", "memory.max"), "memory": ("memory", "memory.limit_in_bytes")}
 """The folder and the file of a memory limit, under cgroup v2 and under v1's memory controller."""
+
+
+def processor_name() -> str:
+    """The model of the CPU, which Linux alone does not give to `platform`."""
+    with suppress(OSError):
+        if named := re.search(
+            r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text("utf-8"), re.M
+        ):
+            return named[1]
+    return platform.processor() or platform.machine()
 
 
 @cache

@@ -1,18 +1,17 @@
 """A Llama block on a tree of prompts, with the arithmetic of transformers' own and less memory traffic.
 
-The residual stream is updated in place, the MLP runs in tiles that stay in the processor's cache,
-and the last block finishes only the leaves. Weights kept in 16 bits are widened as they are used.
+The residual stream is updated in place, the products use this processor's faster kernels, and the
+last block finishes only the leaves.
 """
 
 from typing import Any, Protocol
 
 import torch
-import torch.nn.functional as F
 from jaxtyping import Float
 from torch import Tensor, nn
 
-_CPU_TILE = 512
-"""How many of the MLP's neurons run at once."""
+from .kernels import kernels_for
+
 _BARE_BLOCK = {
     "": "LlamaDecoderLayer",
     "self_attn": "LlamaAttention",
@@ -70,7 +69,7 @@ def _attention(
     attention: Any, normed: Resid, rotation: Rotation, tree: Tree
 ) -> Float[Tensor, "node heads"]:
     query, key, value = (
-        F.linear(normed, projection.weight.float()).unflatten(1, (-1, attention.head_dim))
+        kernels_for(normed).linear(normed, projection.weight).unflatten(1, (-1, attention.head_dim))
         for projection in (attention.q_proj, attention.k_proj, attention.v_proj)
     )
     query, key = _apply_rotary(query, rotation), _apply_rotary(key, rotation)
@@ -78,13 +77,10 @@ def _attention(
 
 
 def _add_outputs(block: Any, resid: Resid, attended: Float[Tensor, "node heads"]) -> Resid:
-    resid.addmm_(attended, block.self_attn.o_proj.weight.float().T)
-    normed, mlp = _rms_norm(block.post_attention_layernorm, resid), block.mlp
-    tile = _CPU_TILE if resid.is_cpu else mlp.intermediate_size
-    weights = mlp.gate_proj.weight, mlp.up_proj.weight, mlp.down_proj.weight.T
-    for gate, up, down in zip(*(weight.split(tile) for weight in weights), strict=True):
-        gates = F.silu(F.linear(normed, gate.float()), inplace=True)
-        resid.addmm_(gates.mul_(F.linear(normed, up.float())), down.float())
+    kernels, mlp = kernels_for(resid), block.mlp
+    kernels.add_linear(resid, attended, block.self_attn.o_proj.weight)
+    normed = _rms_norm(block.post_attention_layernorm, resid)
+    kernels.add_mlp(resid, normed, mlp.gate_proj.weight, mlp.up_proj.weight, mlp.down_proj.weight)
     return resid
 
 
