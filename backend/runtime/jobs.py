@@ -3,6 +3,7 @@
 One worker thread owns each model, and advances its jobs in turn, a chunk at a time. Equal
 requests share a job. A page keeps its job alive by polling; a job that nobody polls stops.
 Only a few jobs of one kind run at once, which bounds memory and leaves room for other kinds.
+Older jobs give way to a new one for a moment, so that a click stays quick under load.
 """
 
 import logging
@@ -10,10 +11,13 @@ import math
 import threading
 import time
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Generic, TypeVar, cast
 
+from .clock import AwakeClock
 from .errors import BusyError, CutawayError
 from .mps import mps_turn
 from .work import Progress, Work
@@ -25,6 +29,11 @@ _MAX_RUNNING = 2
 """How many jobs of one kind may run on one model at once."""
 _FREE_STEPS = 4
 """A job may take this many steps out of turn, which is enough to find a cached result."""
+_NEW_SECONDS, _WELL_AFTER_SECONDS = 2.0, 0.5
+_REST_RATIO = 4
+"""While a job is new, older ones rest this many times as long as each of their steps took."""
+_RECHECK_SECONDS = 0.02
+_clock = cache(AwakeClock)
 
 
 @dataclass(eq=False)
@@ -43,6 +52,7 @@ class Job(Generic[T]):
     outcome: T | CutawayError | None = None
     ended: bool = False
     """Whether `outcome` is final. Work may return None, so the outcome itself cannot say."""
+    submitted: float = 0
 
     def result(self) -> T:
         """The work's return value, once it has ended. If it failed, its error is raised."""
@@ -56,11 +66,14 @@ class JobQueue:
     """Runs jobs on one thread for each model, a step of each in turn."""
 
     def __init__(self, limit: int, limit_per_visitor: int, patience: float = 3.0) -> None:
-        """`patience` is how many seconds a job goes on after its last poll."""
+        """`patience` is how many seconds a job goes on after its last poll, pauses aside."""
         self._limit, self._limit_per_visitor, self._patience = limit, limit_per_visitor, patience
         self._jobs: dict[Hashable, Job[Any]] = {}
         self._queues: dict[str, deque[Job[Any]]] = {}
         self._changed = threading.Condition()
+        self._now = _clock().now
+        self._resting_until = 0.0
+        """When the jobs that give way to a new one may take their next step."""
 
     def submit(
         self, model: str, key: Hashable, visitor: str, work: Work[T], kind: str = ""
@@ -69,56 +82,107 @@ class JobQueue:
         with self._changed:
             if key not in self._jobs:
                 self._make_room(visitor)
-                self._jobs[key] = Job(key, model, work, kind)
+                self._jobs[key] = Job(key, model, work, kind, submitted=self._now())
                 if model not in self._queues:
                     queue = self._queues[model] = deque()
                     threading.Thread(target=self._serve, args=(queue,), daemon=True).start()
                 self._queues[model].append(self._jobs[key])
                 self._changed.notify_all()
-            self._jobs[key].watchers[visitor] = time.monotonic()
+            self._jobs[key].watchers[visitor] = self._now()
             return self._jobs[key]
 
     def poll(self, job: Job[Any], visitor: str, timeout: float) -> bool:
         """Keep `job` alive and wait for it. True once it is done."""
         with self._changed:
-            job.watchers[visitor] = time.monotonic()
+            job.watchers[visitor] = max(self._now(), job.watchers.get(visitor, 0))
         return job.done.wait(timeout)
+
+    @contextmanager
+    def attending(self, visitor: str) -> Iterator[None]:
+        """Keep all of `visitor`'s jobs alive, however long a page takes between two polls."""
+        self._mark(visitor, math.inf)
+        try:
+            yield
+        finally:
+            self._mark(visitor, self._now())
+
+    def leave(self, visitor: str, kind: str | None = None, but: Hashable = None) -> None:
+        """Stop watching the visitor's jobs, or those of one `kind`, except the one with key `but`.
+
+        A job that nobody else watches ends before its next step.
+        """
+        with self._changed:
+            for job in self._jobs.values():
+                if kind in (None, job.kind) and job.key != but:
+                    job.watchers.pop(visitor, None)
+            self._changed.notify_all()
 
     def place(self, job: Job[Any]) -> int:
         """The job's place among those that wait to run, counting from 1, or 0 if it is running."""
         with self._changed:
-            if job.steps < _FREE_STEPS or self._jobs.get(job.key) is not job:
-                return 0
-            line = [j for j in self._jobs.values() if (j.model, j.kind) == (job.model, job.kind)]
-            return max(line.index(job) + 1 - _MAX_RUNNING, 0)
+            return job.progress.place or self._place_in_queue(job)
+
+    def _place_in_queue(self, job: Job[Any]) -> int:
+        """Work that keeps a line of its own is never held here, and takes nobody's turn."""
+        ours = self._jobs.get(job.key) is job and job.progress.place is None
+        if job.steps < _FREE_STEPS or not ours:
+            return 0
+        line = [
+            other
+            for other in self._jobs.values()
+            if (other.model, other.kind, other.progress.place) == (job.model, job.kind, None)
+        ]
+        return max(line.index(job) + 1 - _MAX_RUNNING, 0)
+
+    def _mark(self, visitor: str, seen: float) -> None:
+        with self._changed:
+            for job in self._jobs.values():
+                if visitor in job.watchers:
+                    job.watchers[visitor] = seen
 
     def _make_room(self, visitor: str) -> None:
         """A visitor at their limit gives up the jobs that they polled longest ago."""
         theirs = [job for job in self._jobs.values() if visitor in job.watchers]
-        theirs.sort(key=lambda job: -job.watchers[visitor])
+        theirs.sort(key=lambda job: (job.watchers[visitor], job.submitted), reverse=True)
         for job in theirs[self._limit_per_visitor - 1 :]:
             del job.watchers[visitor]
         if sum(bool(job.watchers) for job in self._jobs.values()) >= self._limit:
             raise BusyError(f"The server already has {self._limit} runs waiting. Try again soon.")
 
+    def _abandoned(self, job: Job[Any]) -> bool:
+        return self._now() - max(job.watchers.values(), default=-math.inf) > self._patience
+
+    def _gives_way(self, job: Job[Any]) -> bool:
+        """Whether a job that came well after this one is running, and is still new."""
+        since = max(self._now() - _NEW_SECONDS, job.submitted + _WELL_AFTER_SECONDS)
+        return any(o.submitted > since and not self.place(o) for o in self._jobs.values())
+
+    def _is_due(self, job: Job[Any]) -> bool:
+        resting = time.monotonic() < self._resting_until and self._gives_way(job)
+        return self._abandoned(job) or not (resting or self._place_in_queue(job))
+
     def _serve(self, queue: deque[Job[Any]]) -> None:
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: queue)
-                job = queue.popleft()
-                last_poll = max(job.watchers.values(), default=-math.inf)
-                if time.monotonic() - last_poll > self._patience:
+                while not (job := next(filter(self._is_due, queue), None)):
+                    self._changed.wait(_RECHECK_SECONDS if queue else None)
+                queue.remove(job)
+                if self._abandoned(job):
                     job.outcome = BusyError("The run stopped while you were away. Run it again.")
                     job.ended = True
                     del self._jobs[job.key]
             if not job.ended:
-                if not self.place(job):
-                    _advance(job)
+                began = time.monotonic()
+                _advance(job)
                 with self._changed:
+                    if self._gives_way(job):
+                        rest = _REST_RATIO * (time.monotonic() - began)
+                        self._resting_until = max(self._resting_until, time.monotonic() + rest)
                     if not job.ended:
                         queue.append(job)
                         continue
                     del self._jobs[job.key]
+                    self._changed.notify_all()
             job.work.close()
             job.done.set()
 

@@ -31,7 +31,7 @@ class Settings:
     cache_disk_mb: float = 512
     focality_seconds: float = 120
     """The longest analysis allowed, as estimated from tree nodes × parameters."""
-    waiting_jobs: int = 32
+    waiting_jobs: int = 64
     waiting_jobs_per_visitor: int = 3
     precision: Precision = "auto"
     """The type of every language model's weights. By default float32, or 16 bits where that does

@@ -3,11 +3,13 @@
 import time
 import uuid
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import streamlit as st
 
 from backend.models.waits import expected_seconds
+from backend.runtime.errors import BusyError
 from backend.runtime.jobs import Job, JobQueue
 from backend.runtime.settings import settings
 from backend.runtime.work import Work
@@ -28,16 +30,68 @@ def _queue() -> JobQueue:
     return JobQueue(settings().waiting_jobs, settings().waiting_jobs_per_visitor)
 
 
+def _visitor() -> str:
+    return st.session_state.setdefault("visitor", uuid.uuid4().hex)
+
+
+def _latest(slot: str) -> tuple[Hashable, Any]:
+    return st.session_state.get(f"result {slot}", (None, None))
+
+
 def last_result(slot: str) -> Any:
     """The result that `run` last gave this visitor in `slot`, or None."""
-    return st.session_state.get(f"result {slot}", (None, None))[1]
+    return _latest(slot)[1]
 
 
-def _status(job: Job[Any], seconds: float) -> str:
-    if place := _queue().place(job):
+def _submit(slot: str, model: str, key: Hashable, work: Work[T]) -> Job[T]:
+    """What the visitor asked for before in this slot is given up."""
+    _queue().leave(_visitor(), slot, but=(slot, key))
+    return _queue().submit(model, (slot, key), _visitor(), work, slot)
+
+
+def _leave(slot: str, key: Hashable) -> None:
+    st.session_state["left"] = slot, key
+    _queue().leave(_visitor())
+
+
+def _stop_if_left(slot: str, key: Hashable) -> None:
+    if st.session_state.get("left") == (slot, key):
+        st.info("You left the line, so this was not run.")
+        st.button("Join the line again", on_click=lambda: st.session_state.pop("left", None))
+        st.stop()
+
+
+def _status(job: Job[Any], place: int, seconds: float) -> str:
+    if place:
         return f"Others are using this model. You are number {place} in line."
     wait = f" Expected wait: about {seconds:.0f} s." if job.progress.fraction is None else ""
     return literal(f"{job.progress.text}…{wait}")
+
+
+def _wait(
+    job: Job[Any], leave: Callable[[], None], draw: Callable[[Any], None] | None, seconds: float
+) -> None:
+    """Show the job's progress, its place in line and its partial results, until it ends."""
+    whole, polls, next_draw, shown, offered = st.empty(), 0, 0.0, None, False
+    with whole.container():
+        status, button, preview = st.empty(), st.empty(), st.empty()
+    while not _queue().poll(job, _visitor(), _POLL_SECONDS):
+        polls += 1
+        progress, place, began = job.progress, _queue().place(job), time.monotonic()
+        if draw and progress.partial is not None and not place and began > next_draw:
+            with preview:
+                draw(progress.partial)
+            next_draw = began + (time.monotonic() - began) / _DRAWING_SHARE
+        bar = round(progress.fraction or 0.0, 2), _status(job, place, seconds)
+        if polls > _QUIET_POLLS and bar != shown:
+            status.progress(*bar)
+            shown = bar
+            if not place:
+                button.empty()
+            elif not offered:
+                button.button("Leave the line", f"leave {job.key}", on_click=leave)
+                offered = True
+    whole.empty()
 
 
 def run(
@@ -47,35 +101,25 @@ def run(
     work: Work[T],
     draw: Callable[[Any], None] | None = None,
     seconds: float = 0,
+    ahead: tuple[str, Hashable, Work[Any]] | None = None,
 ) -> T:
     """Wait for `work` on `model`'s thread, showing progress, and `draw` partial results.
 
     Each `slot` keeps the visitor's last result, so a rerun that changes only the view is free.
+    `ahead` is the slot, key and work of a later `run`, which then starts beside this one.
     """
-    status = st.empty()
-    preview = st.empty() if draw else None
-    last_key, result = st.session_state.get(f"result {slot}", (None, None))
+    last_key, result = _latest(slot)
     if last_key == key:
+        st.empty()  # It holds the place of the progress bar, so that nothing below is drawn anew.
         return result
-    visitor = st.session_state.setdefault("visitor", uuid.uuid4().hex)
-    job = _queue().submit(model, (slot, key), visitor, work, slot)
-    seconds = seconds or expected_seconds()
-    polls, next_draw, shown = 0, 0.0, None
-    while not _queue().poll(job, visitor, _POLL_SECONDS):
-        polls += 1
-        progress, began = job.progress, time.monotonic()
-        if draw and preview and progress.partial is not None and began > next_draw:
-            with preview:
-                draw(progress.partial)
-            next_draw = began + (time.monotonic() - began) / _DRAWING_SHARE
-        bar = round(progress.fraction or 0.0, 2), _status(job, seconds)
-        if polls > _QUIET_POLLS and bar != shown:
-            status.progress(*bar)
-            shown = bar
-        st.session_state.get("visitor")  # A read lets Streamlit stop this script for a newer click.
-    status.empty()
-    if preview:
-        preview.empty()
+    _stop_if_left(slot, key)
+    job = _submit(slot, model, key, work)
+    if ahead and _latest(ahead[0])[0] != ahead[1]:
+        with suppress(BusyError):  # Its own `run` will say so.
+            _submit(ahead[0], model, *ahead[1:])
+    # Every read of the session's state lets Streamlit stop this script for a newer click.
+    with _queue().attending(_visitor()):
+        _wait(job, lambda: _leave(slot, key), draw, seconds or expected_seconds())
     result = job.result()
     st.session_state[f"result {slot}"] = key, result
     return result

@@ -1,3 +1,4 @@
+import ctypes
 import platform
 import threading
 
@@ -153,3 +154,62 @@ def test_two_models_take_turns_only_where_they_would_share_mps(monkeypatch, syst
 
     jobs = [queue.submit(model, model, "a", meet()) for model in ("one", "two")]
     assert [outcome(queue, job) for job in jobs] == [overlap] * 2
+
+
+def test_a_visitor_can_leave_and_a_shared_job_goes_on_for_the_other():
+    queue, closed = JobQueue(8, 8, patience=60), threading.Event()
+    own = queue.submit("model", "own", "a", endless(closed))
+    shared, _ = (queue.submit("model", "shared", who, endless()) for who in "ab")
+    queue.leave("a")
+    assert closed.wait(10)
+    assert own.ended and not shared.ended
+    queue.leave("b")
+    assert shared.done.wait(10)
+
+
+def test_work_with_a_line_of_its_own_is_not_held_and_reports_its_place():
+    def batched(place):
+        for step, _ in enumerate(endless()):
+            if step == 20:
+                reached[place].set()
+            yield Progress("", place=place)
+
+    queue, reached = JobQueue(8, 8, patience=60), [threading.Event() for _ in range(4)]
+    jobs = [queue.submit("model", place, "a", batched(place), "occam") for place in range(4)]
+    assert all(event.wait(10) for event in reached)
+    assert [queue.place(job) for job in jobs] == [0, 1, 2, 3]
+    queue.leave("a")
+
+
+def test_no_run_is_dropped_because_the_whole_server_paused():
+    def evicting():
+        yield Progress("")
+        ctypes.PyDLL(None).usleep(1_200_000)  # Holds Python's lock, as freeing a model does.
+        yield Progress("")
+        return "done"
+
+    queue = JobQueue(8, 8, patience=0.6)
+    job = queue.submit("model", 1, "a", evicting())
+    assert job.done.wait(10)
+    assert job.result() == "done"
+
+
+def test_a_page_that_attends_need_not_poll():
+    queue, closed = JobQueue(8, 8, patience=0.3), threading.Event()
+    queue.submit("model", 1, "a", endless(closed))
+    with queue.attending("a"):
+        assert not closed.wait(0.8)
+    assert closed.wait(10)
+
+
+def test_older_jobs_give_way_to_a_new_one_for_a_moment():
+    queue, now = JobQueue(8, 8, patience=60), [0.0]
+    queue._now = lambda: now[0]
+    old = queue.submit("model", "old", "a", endless())
+    now[0] = 1
+    new = queue.submit("other", "new", "b", endless())
+    assert (queue._gives_way(old), queue._gives_way(new)) == (True, False)
+    now[0] = 4
+    assert not queue._gives_way(old)
+    for visitor in "ab":
+        queue.leave(visitor)

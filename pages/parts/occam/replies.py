@@ -65,7 +65,9 @@ def _streamed(slot: str, request: OccamRequest, label: str) -> Generation:
 
     characters = len(request.prompt) + sum(len(message.content) for message in request.messages)
     seconds = expected_seconds(request.model, characters / 3, request.max_tokens)
-    return run(slot, request.model, request, generate(request), draw, seconds)
+    plain = request.without_switch()
+    ahead = None if plain == request or plain in STORED else ("plain", plain, generate(plain))
+    return run(slot, request.model, request, generate(request), draw, seconds, ahead)
 
 
 def occam_reply(view: View[OccamRequest], request: OccamRequest) -> Generation:
