@@ -12,6 +12,7 @@ from ..focality.masked_passes import measure
 from ..focality.masking import Game, game_for
 from ..focality.states import blocks, plain_states
 from ..focality.variables import read_prompt
+from ..models.kernels import fastest_on_cpu, kernels_for
 from ..models.store import LanguageModel
 from ..runtime.work import finish
 from .timing import Race, default_model, raced, timed, typical
@@ -64,10 +65,9 @@ def _matmul_flops_per_second(model: LanguageModel) -> float:
     """This machine's peak rate, from multiplying the model's own matrices by 1,024 rows."""
     weights = [w.float() for w in blocks(model.network)[:4].parameters() if w.ndim == 2]
     rows = {w.shape[1]: w.new_ones(1024, w.shape[1]) for w in weights}
-    outputs = {len(w): w.new_empty(1024, len(w)) for w in weights}
 
     def multiply() -> float:
-        products = [torch.mm(rows[w.shape[1]], w.T, out=outputs[len(w)]) for w in weights]
+        products = [kernels_for(rows[w.shape[1]]).linear(rows[w.shape[1]], w) for w in weights]
         return products[-1][0, 0].item()  # Waits for a GPU.
 
     seconds = typical([timed(multiply) for _ in range(15)]).seconds
@@ -95,6 +95,9 @@ def races(model: LanguageModel, text: str, rounds: int) -> Iterator[Race]:
     seconds = ours.seconds + effects.seconds
     gap = np.abs(effects.result - interactions(theirs.result)).max()
     note = f"They differ by {gap:.1e}. {rate / 1e9:.0f} GFLOP/s: {share:.0%} of the matrix rate."
+    note += f" Products by {fastest_on_cpu(torch.get_num_threads()).name}." * (
+        model.network.device.type == "cpu"
+    )
     baseline_seconds = theirs.seconds + effects.seconds
     agree = gap < _TOLERANCE * 2 ** (max(game.variables - 8, 0) / 2)
     yield Race(work, "plain batches", seconds, baseline_seconds, agree, note)

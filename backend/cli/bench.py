@@ -2,12 +2,12 @@
 
 import argparse
 import os
-import platform
 import tempfile
 from importlib import import_module
 from typing import Any
 
 from ..models.device import best_device
+from ..models.host import processor_name
 from ..runtime.cache import results
 from ..runtime.settings import settings
 from .console import tell
@@ -18,6 +18,10 @@ _BENCHMARKS = {
     "growth": ("focality", "growth"),
     "focality": ("focality", "against_batching"),
     "occam": ("decoding", "occam"),
+    "visitors": ("crowd", "together"),
+    "load": ("crowd", "under_load"),
+    "class": ("crowd", "class_memory"),
+    "patching": ("patching", "against_hooks"),
     "maze": ("decoding", "maze"),
     "repeat": ("requests", "repeated"),
     "memory": ("requests", "memory"),
@@ -29,7 +33,7 @@ def _bench(arguments: argparse.Namespace) -> int:
 
     from ..bench.timing import Race
 
-    hardware = f"{platform.machine()}, {best_device().type}, {torch.get_num_threads()} threads"
+    hardware = f"{processor_name()}, {best_device().type}, {torch.get_num_threads()} threads"
     print(f"{hardware}, PyTorch {torch.__version__}")
     disagreed = False
     with tempfile.TemporaryDirectory() as folder:
