@@ -155,7 +155,7 @@ def _bare_rows(text: str, column: str, marker: str) -> list[Row]:
     """Each line from the first that holds `marker`, unless JSON or a header comes before that."""
     before, found, _ = text.upper().partition(marker.upper())
     cells = re.split(rf"[{_DELIMITERS}\n]", before.replace('"', ""))
-    if not found or "{" in before or column in map(_name, cells):
+    if not found or "{" in before or column in map(_column_name, cells):
         return []
     lines = islice(enumerate(text.split("\n"), 1), before.count("\n"), None)
     return [Row(number, {column: line}) for number, line in lines if line.strip("[], \t")]

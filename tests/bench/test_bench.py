@@ -1,9 +1,8 @@
 """That the benchmarks' checks can pass and can fail. No test looks at a time."""
 
-from backend.focality.causal.results import PatchRequest
-
 from backend.bench import crowd, decoding, focality, patching
 from backend.cli.main import main
+from backend.focality.causal.results import PatchRequest
 from backend.maze.results import Decoded
 from backend.models.store import language_models
 from backend.occam import OccamRequest
