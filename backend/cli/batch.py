@@ -166,21 +166,26 @@ def read_batch(path: Path, column: str, bare_lines: str = "") -> list[Row]:
 
     A file whose lines hold `bare_lines` may give that column alone, one a line, with no header.
     """
-    text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
+    return rows_in(read_text(path), path.name, column, bare_lines)
+
+
+def rows_in(text: str, name: str, column: str, bare_lines: str = "") -> list[Row]:
+    """What `read_batch` gives for a file called `name` that holds `text`."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     if fenced := _FENCED.fullmatch(text):
         text = fenced[1] + fenced[2]
     if bare_lines and (bare := _bare_rows(text, column, bare_lines)):
         return bare
-    by_lines, delimiter = path.suffix.lower() in (".jsonl", ".ndjson"), ""
+    by_lines, delimiter = name.lower().endswith((".jsonl", ".ndjson")), ""
     if _ARRAY.match(text) and not (by_lines and _json_row(1, text).fault != _NO_OBJECT):
-        rows = list(_array_rows(text, path.name))
+        rows = list(_array_rows(text, name))
     elif by_lines or text.lstrip().startswith("{"):
         rows = [_json_row(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
     else:
         delimiter, header, names = _header(text, column)
         rows = list(_csv_rows(text, column, delimiter, header, names))
     if not rows:
-        raise InputError(f"{path.name} has no requests in it. Add one a row.")
+        raise InputError(f"{name} has no requests in it. Add one a row.")
     answers = (cell for row in rows if isinstance(cell := row.fields.get("answer"), str))
     commas = may_use_decimal_commas(answers, semicolons=delimiter == ";")
     return [replace(row, decimal_commas=commas) for row in rows]

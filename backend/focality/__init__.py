@@ -6,15 +6,22 @@ seconds, and refuse one expected to take over `limit`, which is by default the h
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
-from ..runtime.startup import start_torch
-from ..runtime.work import Work, at_once
+from ..runtime.errors import InputError
+from ..runtime.startup import start, start_torch
+from ..runtime.work import Progress, Work, at_once, reported
 from .causal.results import Ablations, Patching, PatchRequest
 from .measurement import MaskedRun, Patterns
 from .request import Analysis, FocalityRequest, Proposal
-from .variables import MOST_VARIABLES, read_prompt
+from .sampling.results import Estimate
+from .surveys.contrast import Contrast
+from .surveys.grid import Grid, over_operands
+from .surveys.masks import MaskCheck, under_each_mask
+from .surveys.readings import OF_THE_ANSWER, Reading
+from .variables import MOST_SAMPLED, MOST_VARIABLES, read_prompt
 
 if TYPE_CHECKING:
     from ..models.store import LanguageModel
@@ -26,6 +33,10 @@ __all__ = [
     "ablate_each",
     "analyse",
     "attend",
+    "check_masks",
+    "contrast",
+    "estimate",
+    "operand_grid",
     "patch",
     "propose",
     "propose_corrupt",
@@ -57,6 +68,24 @@ def analyse(
     return (
         yield from _on_model(request, lambda model: analysis_of(model, request, ask_above, limit))
     )
+
+
+def estimate(
+    request: FocalityRequest, ask_above: float = math.inf, limit: float = 0
+) -> Work[Estimate]:
+    """Shapley values and the strongest interactions, from a sample of the masked prompts."""
+    read_prompt(request.prompt, request.roles, MOST_SAMPLED)
+    yield from start_torch()
+    yield from start("shapiq", "shapiq")
+    from .sampling.estimation import estimate_of
+
+    return (yield from _on_model(request, lambda m: estimate_of(m, request, ask_above, limit)))
+
+
+def needs_sampling(request: FocalityRequest) -> bool:
+    """Whether the request asks for a sample, or is too long to do without one."""
+    variables = read_prompt(request.prompt, request.roles, MOST_SAMPLED).variables
+    return request.samples != 0 or len(variables) > MOST_VARIABLES
 
 
 def propose(request: FocalityRequest, most_variables: int = MOST_VARIABLES) -> Work[Proposal]:
@@ -108,3 +137,46 @@ def ablate_each(
     from .causal.ablation_map import ablations_of
 
     return (yield from _on_model(request, lambda m: ablations_of(m, request, ask_above, limit)))
+
+
+def _survey(
+    requests: Sequence[FocalityRequest],
+    summed_up: Callable[[tuple[Reading, ...]], T],
+    limit: float,
+    answer_alone: bool = False,
+) -> Work[T]:
+    """Run requests for one model. `limit` is for each, and a report's `partial` sums up those so far."""
+    yield from start_torch()
+    from .surveys.run import readings_of
+
+    def so_far(progress: Progress) -> Progress:
+        return replace(progress, partial=progress.partial and summed_up(progress.partial))
+
+    work = _on_model(requests[0], lambda m: readings_of(m, requests, answer_alone, limit))
+    return summed_up((yield from reported(work, so_far)))
+
+
+def check_masks(request: FocalityRequest, limit: float = 0) -> Work[MaskCheck]:
+    """Which findings about one prompt stay the same under other masks."""
+    read_prompt(request.prompt, request.roles)
+    return _survey(under_each_mask(request), MaskCheck, limit)
+
+
+def contrast(
+    first: Sequence[FocalityRequest],
+    second: Sequence[FocalityRequest] = (),
+    by_verdict: bool = False,
+    limit: float = 0,
+) -> Work[Contrast]:
+    """Means over a set of prompts, against a second set, or the right answers against the wrong."""
+    if not first:
+        raise InputError("The first set is empty. Give it some prompts, one a line.")
+    return _survey([*first, *second], lambda found: Contrast(found, len(first), by_verdict), limit)
+
+
+def operand_grid(
+    request: FocalityRequest, quantity: str, operands: range, limit: float = 0
+) -> Work[Grid]:
+    """One quantity, for every pair of `operands` in the places of the prompt's first two."""
+    requests, quick = over_operands(request, quantity, operands), quantity in OF_THE_ANSWER
+    return _survey(requests, lambda found: Grid(quantity, operands, found), limit, quick)

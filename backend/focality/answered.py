@@ -23,7 +23,7 @@ DANGLING_SPACE = (
 @cache
 def _weak_models() -> dict[str, Proportion]:
     """The models that the stored study found unable to do one-operator sums, with their accuracy."""
-    sweeps = [sweep for sweep in load_findings().sweeps if sweep.kind == "one operator"]
+    sweeps = [sweep for sweep in load_findings().first_sweeps if sweep.kind == "one operator"]
     return {sweep.model: sweep.accuracy for sweep in sweeps if sweep.accuracy.rate < STRONG}
 
 

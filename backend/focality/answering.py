@@ -6,7 +6,6 @@ from fractions import Fraction
 
 import numpy as np
 import torch
-from scipy.special import expit
 
 from ..models.language import LanguageModel
 from ..runtime.cache import cache_key, results
@@ -104,7 +103,7 @@ def read_out(
     model.check_fits(len(ids))
     with model.network.register_forward_hook(lambda _, __, output: outputs.append(output.logits)):
         states = plain_states(model.network, [ids], hooks=hooks)[0, :, 0]
-    own, logits = outputs[0][0, -1].cpu().double(), Lens(model.network)(states)
+    own, logits = outputs[0][0, -1].cpu().double(), Lens(model.network)(states).cpu()
     log_probability = float(own.log_softmax(-1)[target.token.id])
     if logits.shape[1] != len(own) or (logits[-1] - own).norm() > 1e-3 * own.norm():
         return Readout(reply, target, log_probability, (), np.empty(0), np.empty(0))
@@ -114,5 +113,5 @@ def read_out(
         log_probability,
         tuple(token_text(model, top) for top in logits.argmax(-1).tolist()),
         logits.softmax(-1)[:, target.token.id].numpy(),
-        expit(AnswerValue(model, target.token.id)(states)),
+        AnswerValue(model, target.token.id)(states).sigmoid().cpu().numpy(),
     )

@@ -1,16 +1,36 @@
 """Focality's part of `import cutaway`."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from .. import focality
 from ..runtime.blocking import taking_fields_of, wait_for
 from ..runtime.errors import InputError
 from ..runtime.indices import index_in
+from .causal.results import Ablations, Patching, PatchRequest
 from .measurement import MaskedRun, Patterns
 from .request import Analysis, FocalityRequest
+from .sampling.results import Estimate
+from .surveys.contrast import Contrast
+from .surveys.grid import Grid, operands_from
+from .surveys.masks import MaskCheck
+from .surveys.prompt_sets import prompt_lines, requests_for
 
-__all__ = ["Analysis", "FocalityRequest", "analyse", "attention_patterns", "run_masked"]
+__all__ = [
+    "Analysis",
+    "FocalityRequest",
+    "PatchRequest",
+    "ablate_each",
+    "analyse",
+    "attention_patterns",
+    "check_masks",
+    "contrast",
+    "estimate",
+    "operand_grid",
+    "patch",
+    "run_masked",
+]
 
 
 @taking_fields_of(FocalityRequest)
@@ -21,9 +41,81 @@ def analyse(request: FocalityRequest) -> Analysis:
 
     The arguments are the fields of `FocalityRequest`. `model` is a hub name, a folder, or what
     `wrap` returned. A prompt may have up to 16 variables (words that are masked in turn), and each
-    one more doubles the work. The app's time limit does not apply.
+    one more doubles the work. The app's time limit does not apply. For longer prompts, see `estimate`.
     """
+    if request.samples:
+        raise InputError(
+            "analyse runs every masked prompt. To run a sample, call cutaway.estimate."
+        )
     return wait_for(focality.analyse(request, limit=math.inf))
+
+
+@taking_fields_of(FocalityRequest)
+def estimate(request: FocalityRequest) -> Estimate:
+    """Estimate Shapley values and the strongest interactions, for a prompt of up to 64 variables."""
+    return wait_for(focality.estimate(request, limit=math.inf))
+
+
+@taking_fields_of(PatchRequest)
+def patch(request: PatchRequest) -> Patching:
+    """Find which activations of the clean prompt bring its answer back in the corrupt one.
+
+        cutaway.patch("3 + 4 = ", "3 * 4 = ", site="head")
+
+    With no corrupt prompt, one is made by changing an operand or the operator.
+    """
+    return wait_for(focality.patch(request, limit=math.inf))
+
+
+@taking_fields_of(FocalityRequest)
+def ablate_each(request: FocalityRequest) -> Ablations:
+    """Ablate each head and each MLP in turn, and measure the target's log-probability."""
+    return wait_for(focality.ablate_each(request, limit=math.inf))
+
+
+@taking_fields_of(FocalityRequest)
+def check_masks(request: FocalityRequest) -> MaskCheck:
+    """Run one prompt under several masks, and say which findings survive."""
+    return wait_for(focality.check_masks(request, limit=math.inf))
+
+
+@taking_fields_of(FocalityRequest)
+def _request(request: FocalityRequest) -> FocalityRequest:
+    return request
+
+
+def contrast(
+    prompts: str | Sequence[str],
+    others: str | Sequence[str] = (),
+    *,
+    by_verdict: bool = False,
+    **fields: Any,
+) -> Contrast:
+    """Means with intervals over `prompts`, and their difference from those over `others`.
+
+        cutaway.contrast(["3 + 4 = ", "2 + 5 = "], ["8 + 7 = ", "9 + 6 = "], model="gpt2")
+
+    With `by_verdict`, the prompts that the model gets right are set against those it gets wrong.
+    A set may also be one text, with a prompt a line. `fields` are those of `analyse`.
+    """
+    like = _request("1 + 2 =", **fields)
+    first, second = (
+        requests_for(prompt_lines(given) if isinstance(given, str) else list(given), like, name)
+        for given, name in ((prompts, "The first set"), (others, "The second set"))
+    )
+    return wait_for(focality.contrast(first, second, by_verdict, math.inf))
+
+
+def operand_grid(
+    prompt: str | FocalityRequest,
+    quantity: str = "probability",
+    least: int = 1,
+    most: int = 9,
+    **fields: Any,
+) -> Grid:
+    """Measure one quantity with the prompt's first two operands each running from `least` to `most`."""
+    request, operands = _request(prompt, **fields), operands_from(least, most)  # type: ignore[arg-type]
+    return wait_for(focality.operand_grid(request, quantity, operands, math.inf))
 
 
 def run_masked(analysis: Analysis, keep: Iterable[int]) -> MaskedRun:

@@ -1,47 +1,110 @@
-"""`cutaway focality`: its options, and an analysis as a person reads it in a terminal."""
+"""`cutaway focality`, `patch` and `contrast`: their options."""
 
+import argparse
+import math
+from pathlib import Path
 from typing import Any, get_args
 
-import numpy as np
-
-from ..cli.analyses import MODEL_HELP, Command, add_analysis
-from . import Analysis, FocalityRequest, analyse
-from .interactions import TYPES, Sign
+from ..cli.analyses import MODEL_HELP, Command, add_analysis, emit
+from ..cli.console import with_progress
+from ..cli.options import Option, add_command, add_no_cache
+from ..runtime.records import field_names, from_fields
+from ..text.files import read_text
+from . import FocalityRequest, PatchRequest, contrast, patch
+from .causal.results import SITES
+from .interactions import Sign
 from .measurement import METRICS
+from .report import Query, report
 from .study.command import add_commands as add_studies
+from .summaries import contrast_summary, patching_summary, report_summary, summary
+from .surveys.prompt_sets import prompt_lines, requests_for
+from .surveys.readings import QUANTITIES
 
 __all__ = ["add_commands", "add_studies", "summary"]
 
 
-def summary(analysis: Analysis) -> str:
-    """The prompt as it was read, and a table of focality by layer and type."""
-    prompt = analysis.prompt
-    lines = [
-        f"Prompt     {prompt.text!r}" + (f" (with the cue {prompt.cue!r})" if prompt.cue else ""),
-        "Variables  " + ", ".join(f"{word.text} ({word.role})" for word in prompt.variables),
-        f"Mask       {analysis.mask.text}",
-        f"Answer     {analysis.measurement.answer}",
-        "",
-        "layer" + "".join(f"{name:>18}" for name in TYPES) + "   strongest order",
-    ]
-    for layer, (types, orders) in enumerate(zip(analysis.by_type, analysis.by_order, strict=True)):
-        cells = "".join(
-            f"{'-' if np.isnan(value) else format(value, '.3f'):>18}" for value in types
-        )
-        lines.append(f"{layer:>5}{cells}{'-' if np.isnan(orders[0]) else orders.argmax() + 1:>18}")
-    return "\n".join(lines)
+def _add_model(option: Option) -> None:
+    option("--model", help=MODEL_HELP)
+    option("--adapter", help="a LoRA adapter for the model: a hub name or a folder")
+    option("--chat", action="store_true", default=None, help="ask through the chat template")
+
+
+def _add_choices(option: Option) -> None:
+    _add_model(option)
+    option("--metric", choices=METRICS)
+    option("--sign", choices=get_args(Sign), help="which interactions focality averages")
+    option(
+        "--mask", metavar="TOKEN", help="what replaces absent words: a token, or resampled[:SEED]"
+    )
+    option("--ablate", action="append", metavar="LAYER.HEAD", help="such as 20.4, or 20.mlp")
+
+
+def _add_focality(commands: Any) -> None:
+    purpose = "measure the interactions between a prompt's words"
+    option = add_analysis(commands, "focality", purpose, Command(Query, report, report_summary))
+    option("prompt", nargs="?", metavar="PROMPT")
+    _add_choices(option)
+    repeated = {"action": "append", "metavar": "WORD:ROLE"}
+    option("--role", "--roles", dest="roles", help="such as 0:frozen", **repeated)
+    option("--target", help="the answer to follow (default: the right one, else the model's own)")
+    option("--target-token", type=int, metavar="N", help="which of its tokens, from 0")
+    option("--samples", type=int, metavar="N", help="estimate from N masked prompts; -1 chooses N")
+    option("--hide", action="append", type=int, metavar="VARIABLE", help="mask it for by_position")
+    option("--attention", type=int, metavar="LAYER", help="add this layer's attention patterns")
+    switch = {"action": "store_true", "default": None}
+    option("--ablate-each", help="ablate every head and MLP in turn", **switch)
+    option("--check-masks", help="say which findings survive other masks", **switch)
+    option(
+        "--grid",
+        choices=QUANTITIES,
+        metavar="QUANTITY",
+        help=f"over a × b: {', '.join(QUANTITIES)}",
+    )
+    option(
+        "--operands", nargs=2, type=int, metavar=("LEAST", "MOST"), help="the grid's (default: 1 9)"
+    )
+
+
+def _add_patch(commands: Any) -> None:
+    purpose = "run one prompt with activations from another, and see which restore its answer"
+    option = add_analysis(
+        commands, "patch", purpose, Command(PatchRequest, patch, patching_summary)
+    )
+    option("clean", nargs="?", metavar="CLEAN")
+    option("corrupt", nargs="?", metavar="CORRUPT", help="default: CLEAN with another operand")
+    option("--site", choices=SITES)
+    _add_model(option)
+    option("--target", help="the clean prompt's answer")
+    option("--corrupt-target", help="the corrupt prompt's answer")
+
+
+def _contrast(arguments: argparse.Namespace) -> int:
+    given = {name: vars(arguments).get(name) for name in field_names(FocalityRequest)}
+    chosen = {name: value for name, value in given.items() if value is not None}
+    like = from_fields(FocalityRequest, chosen | {"prompt": "1 + 2 ="})
+    first, second = (
+        requests_for(prompt_lines(read_text(path), path.name), like, path.name) if path else []
+        for path in (arguments.first, arguments.second)
+    )
+    found = with_progress(contrast(first, second, arguments.by_verdict, math.inf))
+    if arguments.json:
+        emit(found.to_json())
+    else:
+        print(contrast_summary(found))
+    return 0
+
+
+def _add_contrast(commands: Any) -> None:
+    purpose = "focality's means over a set of prompts, and their difference from another set's"
+    option = add_command(commands, "contrast", purpose, _contrast)
+    option("first", type=Path, metavar="FILE", help="a prompt a line, or a table with that column")
+    option("second", type=Path, nargs="?", metavar="OTHER")
+    option("--by-verdict", action="store_true", help="set the right answers against the wrong")
+    _add_choices(option)
+    option("--json", action="store_true", help="print one JSON object")
+    add_no_cache(option)
 
 
 def add_commands(commands: Any) -> None:
-    command = Command(FocalityRequest, analyse, summary)
-    option = add_analysis(
-        commands, "focality", "measure the interactions between a prompt's words", command
-    )
-    option("prompt", nargs="?", metavar="PROMPT")
-    option("--model", help=MODEL_HELP)
-    option("--metric", choices=METRICS)
-    repeated = {"action": "append", "metavar": "WORD:ROLE"}
-    option("--role", "--roles", dest="roles", help="such as 0:frozen", **repeated)
-    option("--sign", choices=get_args(Sign), help="which interactions focality averages")
-    option("--adapter", help="a LoRA adapter for the model: a hub name or a folder")
-    option("--mask", metavar="TOKEN", help="the token that replaces absent words")
+    for add in (_add_focality, _add_patch, _add_contrast):
+        add(commands)

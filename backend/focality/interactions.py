@@ -14,6 +14,7 @@ BySubset = Float[np.ndarray, "layer subset"]
 Members = Bool[np.ndarray, "group subset"]
 
 TYPES = ("operand", "operator", "operand_operator", "background")
+TYPE_NAMES = ("Operand", "Operator", "Operand-operator", "Background")
 _ROUNDING = 1e-12
 """A layer whose mean |I| is below this has only rounding error, and no focality."""
 

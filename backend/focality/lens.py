@@ -3,14 +3,13 @@
 import re
 from typing import Any
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from jaxtyping import Float
 from torch import Tensor, nn
 
 from ..models.language import LanguageModel
-from ..models.precision import in_float32
+from ..models.precision import in_float32, in_float64
 from .states import blocks
 
 _FINAL_MODULES = (
@@ -46,7 +45,7 @@ class Lens:
         with in_float32(self._final):
             normed = self._final(states)
         parts = [F.linear(normed, rows.float()) for rows in self._weight.split(_ROWS)]
-        logits = (torch.cat(parts, -1) + self._bias).cpu().double()
+        logits = in_float64(torch.cat(parts, -1) + self._bias)
         logits *= getattr(self._config, "logit_scale", None) or 1  # Cohere
         logits /= getattr(self._config, "logits_scaling", None) or 1  # Granite
         cap = getattr(self._config, "final_logit_softcapping", None)  # Gemma 2
@@ -60,6 +59,6 @@ class AnswerValue:
         others = [token for token in number_tokens(model) if token != target]
         self._lens = Lens(model.network, [target, *others])
 
-    def __call__(self, states: Float[Tensor, "*state width"]) -> Float[np.ndarray, "*state"]:
+    def __call__(self, states: Float[Tensor, "*state width"]) -> Float[Tensor, "*state"]:
         logits = self._lens(states)
-        return (logits[..., 0] - logits[..., 1:].logsumexp(-1)).numpy()
+        return logits[..., 0] - logits[..., 1:].logsumexp(-1)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-import numpy as np
 import torch
 from jaxtyping import Float
 from torch import Tensor
@@ -18,6 +17,7 @@ from ..runtime.work import Progress, Work, finish
 from .lens import AnswerValue
 from .masking import Game
 from .measurement import MaskedRun, Measurement
+from .recording import Recorder, squared_distances
 from .states import Hooks, TreePass, blocks, plain_states
 from .tree import CHUNK_NODES, Chunk, NoTreeError, Tree, chunks
 
@@ -42,57 +42,6 @@ def may_take_tree(network: Any) -> bool:
     )
 
 
-def _squared_distances(states: Float[Tensor, "prompt *_ width"]) -> np.ndarray:
-    """[3, ..., prompt]: squared distances from zero, from the second state, and from the first.
-
-    Those two must be the whole prompt's and the empty one's.
-    """
-    exact = states.cpu().double()
-    gaps = exact, exact - exact[1], exact - exact[0]
-    found = torch.stack([torch.linalg.vecdot(gap, gap) for gap in gaps])
-    return found.movedim(1, -1).numpy()
-
-
-def _cosine_distances(vectors: Float[Tensor, "prompt head _"]) -> np.ndarray:
-    """[head, prompt]: 1 − cosine with the whole prompt's, in a form that keeps small gaps exact."""
-    unit = torch.nn.functional.normalize(vectors, dim=-1)
-    return ((unit - unit[1]).pow(2).sum(-1).T / 2).cpu().numpy()
-
-
-def _close(state: Tensor, expected: Tensor) -> bool:
-    return bool((state - expected).norm() <= 1e-3 * expected.norm())
-
-
-class _Recorder:
-    """Fills a `Measurement` in from the last token's states, as the passes give them."""
-
-    def __init__(self, network: Any, game: Game, heads: int, value: AnswerValue | None) -> None:
-        depth, count = len(blocks(network)), len(game.subsets)
-        self._value = value
-        self._columns = {subset: column for column, subset in enumerate(game.subsets)}
-        self.text = f"Running {count:,} masked prompts"
-        self.found = Measurement(
-            np.full((3, depth + 1, count), np.nan),
-            np.full((2, depth, heads, count), np.nan, np.float32),
-            network.config.get_text_config().hidden_size,
-            network.device.type,
-            log_odds=np.full((depth + 1, count), np.nan) if value else None,
-        )
-
-    def add_states(
-        self, layer: int, subsets: list[int], states: Float[Tensor, "prompt width"]
-    ) -> None:
-        """The empty and the whole prompt come first."""
-        columns = [self._columns[subset] for subset in subsets]
-        self.found.squares[:, layer, columns] = _squared_distances(states)
-        if self._value and self.found.log_odds is not None:
-            self.found.log_odds[layer, columns] = self._value(states)
-
-    def add_heads(self, layer: int, tree: Tree) -> None:
-        columns = [self._columns[subset] for subset in tree.subsets]
-        self.found.head_gaps[:, layer - 1][..., columns] = list(map(_cosine_distances, tree.heads))
-
-
 def _sweeps(game: Game, nodes: int, width: int) -> Iterator[list[Chunk]]:
     """The chunks, in groups whose residual streams can be held between layers together."""
     remaining = chunks(game, nodes)
@@ -106,22 +55,25 @@ def _by_tree(
     """Run the tree. Unless the architecture is known to take it, a plain pass checks each layer."""
     whole = [game.masked(game.whole)]
     expected = None if is_llama(network) else plain_states(network, whole, hooks=hooks)[0, :, 0]
-    record = _Recorder(network, game, network.config.get_text_config().num_attention_heads, value)
+    record = Recorder(network, game, network.config.get_text_config().num_attention_heads, value)
     done, total = 0, (len(blocks(network)) + 1) * max(len(game.subsets) - 2, 1)
-    for sweep in _sweeps(game, nodes, record.found.width):
+    for sweep in _sweeps(game, nodes, record.width):
         passes = [TreePass(network, Tree(chunk, network.device), hooks) for chunk in sweep]
+        columns = [record.columns(chunk.subsets) for chunk in sweep]
         for layer, block in enumerate([None, *blocks(network)]):
-            for run in passes:
+            for run, where in zip(passes, columns, strict=True):
                 if block is not None:
                     run.advance(block)
-                    record.add_heads(layer, run.tree)
+                    record.add_heads(layer, where, run.tree.heads)
                 states = run.states
-                if expected is not None and not _close(states[1], expected[layer]):
-                    raise NoTreeError
-                record.add_states(layer, run.tree.subsets, states)
+                if expected is not None:
+                    record.compare(states[1], expected[layer])
+                record.add_states(layer, where, states)
                 done, run.tree.heads = done + len(states) - 2, []
-                yield Progress(record.text, done / total, record.found)
-    return record.found
+                # Reading a GPU's results would make the host wait for it, so that is done only once.
+                so_far = record.read() if network.device.type == "cpu" else None
+                yield Progress(record.text, done / total, so_far)
+    return record.read()
 
 
 def plain_batches(game: Game, subsets: Sequence[int], nodes: int = CHUNK_NODES) -> list[list[int]]:
@@ -136,14 +88,15 @@ def _by_plain_passes(
     def last_states(subsets: list[int]) -> Float[Tensor, "prompt layer width"]:
         return plain_states(network, list(map(game.masked, subsets)), hooks=hooks)[:, :, 0]
 
-    record, ends = _Recorder(network, game, 0, value), last_states([0, game.whole])
+    record, ends = Recorder(network, game, 0, value), last_states([0, game.whole])
     batches = plain_batches(game, game.subsets[1:-1], nodes)
     for done, subsets in enumerate(batches or [[]]):
         yield Progress(record.text, done / max(len(batches), 1))
         states = torch.cat([ends, last_states(subsets)]) if subsets else ends
+        columns = record.columns([0, game.whole, *subsets])
         for layer in range(states.shape[1]):
-            record.add_states(layer, [0, game.whole, *subsets], states[:, layer])
-    return record.found
+            record.add_states(layer, columns, states[:, layer])
+    return record.read()
 
 
 def _chunk_nodes(network: Any) -> int:
@@ -210,5 +163,5 @@ def masked_run(
     """Run one masked prompt in a plain pass, beside the empty and the whole prompt."""
     prompts = [game.masked(present) for present in (0, game.whole, subset)]
     states = plain_states(network, prompts, slice(None), hooks)
-    log_odds = value(states[2, :, -1]) if value else None
-    return MaskedRun(subset, _squared_distances(states)[..., [2, 1]], log_odds)
+    log_odds = value(states[2, :, -1]).cpu().numpy() if value else None
+    return MaskedRun(subset, squared_distances(states)[..., [2, 1]].cpu().numpy(), log_odds)

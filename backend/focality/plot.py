@@ -8,26 +8,38 @@ import plotly.graph_objects as go
 from ..runtime.errors import InputError, check_choice
 from ..runtime.indices import index_in
 from ..sharing.images import on_white
-from .figures import details, heatmaps
+from .causal.results import Ablations, Patching
+from .figures import answers, details, estimates, heatmaps, interventions, surveys
 from .interactions import TYPES
 from .measurement import HeadValue
 from .request import Analysis
+from .sampling.results import Estimate
+from .surveys.contrast import Contrast
+from .surveys.grid import Grid
+from .surveys.masks import MaskCheck
 
 __all__ = [
+    "ablations",
     "by_head",
+    "by_mask",
     "by_order",
     "by_role",
+    "by_set",
     "by_type",
     "by_word",
     "difference",
+    "estimated_shapley",
     "interaction",
+    "lens",
+    "operand_grid",
     "order_matched",
+    "patching",
 ]
 
 
-def by_type(analysis: Analysis) -> go.Figure:
-    """A heatmap of focality by layer and by the kinds of word that interact."""
-    return on_white(heatmaps.by_type(analysis, scale=True))
+def by_type(analysis: Analysis, entities: bool = False) -> go.Figure:
+    """A heatmap of focality by layer and by the kinds of word that interact. `entities` get a row."""
+    return on_white(heatmaps.by_type(analysis, scale=True, entities=entities))
 
 
 def by_order(analysis: Analysis) -> go.Figure:
@@ -53,10 +65,7 @@ def difference(
 ) -> go.Figure:
     """The focality of `analysis` minus that of `other`, with layers paired by relative depth."""
     check_choice("difference by", by, ("type", "order"))
-    figure = heatmaps.difference(analysis, other, orders=by == "order")
-    return on_white(figure).update_layout(
-        title_text=f"First minus second: how do the {by}s differ?"
-    )
+    return on_white(heatmaps.difference(analysis, other, by == "order", "First minus second"))
 
 
 def by_word(analysis: Analysis, layer: int = -1) -> go.Figure:
@@ -78,3 +87,41 @@ def interaction(analysis: Analysis, variables: Iterable[int]) -> go.Figure:
         raise InputError("An interaction needs at least one variable.")
     peak = int(abs(analysis.interactions[:, subset]).argmax())
     return on_white(details.followed(analysis, subset, peak))
+
+
+def lens(result: Analysis | Estimate) -> go.Figure:
+    """The target's probability by the logit lens, at each layer."""
+    if not result.readout or not result.readout.top_tokens:
+        raise InputError("The logit lens does not fit this model's architecture.")
+    return on_white(answers.lens(result.readout, result.intact))
+
+
+def patching(result: Patching) -> go.Figure:
+    """A map of how much of the clean answer each patch restores."""
+    return on_white(interventions.patching_map(result))
+
+
+def ablations(result: Ablations) -> go.Figure:
+    """A map of what ablating each head and each MLP does to the target's log-probability."""
+    return on_white(interventions.ablation_map(result))
+
+
+def estimated_shapley(estimate: Estimate) -> go.Figure:
+    """A heatmap of each word's estimated Shapley value, as a share of its layer's largest."""
+    return on_white(estimates.shapley(estimate))
+
+
+def by_mask(check: MaskCheck) -> go.Figure:
+    """Late order-matched focality of each type, under each mask."""
+    return on_white(surveys.masks(check))
+
+
+def by_set(contrast: Contrast, type: str = "operand_operator", matched: bool = False) -> go.Figure:
+    """One type's mean focality in each set of prompts, by layer, with 95% intervals."""
+    check_choice("type", type, TYPES)
+    return on_white(surveys.set_profiles(contrast, TYPES.index(type), matched))
+
+
+def operand_grid(grid: Grid) -> go.Figure:
+    """A heatmap of the grid's quantity over its two operands."""
+    return on_white(surveys.grid_map(grid))

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 RESAMPLED = "resampled"
-MOST_SAMPLES = 16_384
+MOST_SAMPLES = 2048
 _MOST_ABLATED = 64
 
 
@@ -66,8 +66,8 @@ class FocalityRequest:
     ablate: tuple[str, ...] = ()
     """Heads and MLPs whose output is replaced by its mean, each as `20.4` or `20.mlp`."""
     samples: int = 0
-    """How many masked prompts to estimate from. With 0, all are run if the prompt is short enough.
-    With -1, the number is chosen to cost at most a quarter of that."""
+    """How many masked prompts to estimate from. 0 asks for all of them, if the prompt is short
+    enough. -1 asks for an estimate at no more than a quarter of that cost."""
 
     def __post_init__(self) -> None:
         check_choice("metric", self.metric, METRICS)
@@ -170,6 +170,11 @@ class Analysis(Answered):
     def members(self) -> np.ndarray:
         """[group, subset]: which subsets are of each type, and then of each order."""
         return np.vstack([self.type_members, self.order_members])
+
+    @property
+    def groups(self) -> np.ndarray:
+        """[group, subset]: `members`, and then the two halves of the background."""
+        return np.vstack([self.members, self.entity_members])
 
     def focality(self, members: np.ndarray) -> np.ndarray:
         """[layer, group]: the focality of any groups of subsets, with the request's sign."""

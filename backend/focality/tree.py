@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from einops import rearrange
@@ -68,29 +69,36 @@ def chunks(game: Game, most_nodes: int = CHUNK_NODES) -> Iterator[Chunk]:
     yield chunk
 
 
+def _layout(chunk: Chunk) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each node's depth and its ancestors, and each run's keys. Nothing here grows as nodes squared.
+
+    Ancestors are [node, depth], with -1 past the node itself. Keys are [run, key], in rising order,
+    and filled up with the number of nodes. Nodes are padded to whole runs with copies of the root.
+    """
+    paths, count = np.array(chunk.paths), len(chunk.nodes)
+    depths, owners = np.zeros((2, count + -count % _RUN), int)
+    depths[paths], owners[paths] = np.arange(paths.shape[1]), np.arange(len(paths))[:, None]
+    ancestors = np.where(np.arange(paths.shape[1]) <= depths[:, None], paths[owners], -1)
+    needed = np.sort(ancestors.reshape(-1, _RUN * paths.shape[1]))
+    distinct = np.diff(needed, prepend=-1) > 0
+    keys = np.sort(np.where(distinct, needed, count))[:, : distinct.sum(1).max()]
+    return depths, ancestors, keys
+
+
 class Tree:
     """A chunk as tensors. After a block has run, it holds what the heads did at the leaves."""
 
     def __init__(self, chunk: Chunk, device: torch.device) -> None:
-        paths = torch.tensor(chunk.paths)
-        count, length = len(chunk.nodes), paths.shape[1]
-        # Padded to whole runs. The padding reads the root, and is dropped afterwards.
-        sees = torch.zeros(count + -count % _RUN, count, dtype=torch.bool)
-        sees[:, 0] = True
-        for depth in range(length):
-            sees[paths[:, depth, None], paths[:, : depth + 1]] = True
-        runs = sees.unflatten(0, (-1, _RUN))
-        used = runs.any(1)
-        keys = used.byte().argsort(dim=1, descending=True, stable=True)[:, : used.sum(1).max()]
-        depths = sees.sum(1) - 1
+        self.depths, ancestors, keys = (torch.from_numpy(a).to(device) for a in _layout(chunk))
         self.subsets = chunk.subsets
         self.ids = torch.tensor([token for _, token in chunk.nodes], device=device)
-        self.leaves = paths[:, -1].to(device)
-        self.keys = keys.to(device)
-        self.path_keys = (used.cumsum(1) - 1)[paths[:, -1:] // _RUN, paths].to(device)
+        self.leaves = torch.tensor([path[-1] for path in chunk.paths], device=device)
+        self.keys = keys.clamp(max=len(chunk.nodes) - 1)
+        self.path_keys = torch.searchsorted(keys[self.leaves // _RUN], ancestors[self.leaves])
         """Where each node of a prompt stands among the keys of its leaf's run."""
-        self.depths = depths.to(device)
-        self.sees = runs.gather(2, keys[:, None].expand(-1, _RUN, -1)).to(device)
+        levels = self.depths[self.keys][:, None].expand(-1, _RUN, -1)
+        self.sees = ancestors.unflatten(0, (-1, _RUN)).gather(2, levels) == keys[:, None]
+        """[run, node, key]: whether the key is the node's ancestor at the key's own depth."""
         self.heads: list[Float[Tensor, "prompt head _"]] = []
         """What each head of the last block run did at the leaves: its attention rows, then its outputs."""
 

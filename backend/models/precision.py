@@ -1,4 +1,4 @@
-"""Computing in float32 with a model whose weights are kept in 16 bits."""
+"""Computing in more bits than a model's weights or states are kept in."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -8,6 +8,15 @@ import torch
 from torch import Tensor, nn
 
 _HALVES = (torch.float16, torch.bfloat16)
+
+
+def float64_device(device: torch.device) -> torch.device:
+    """Where float64 work on this device's tensors is done: on the device, unless that is MPS."""
+    return torch.device("cpu") if device.type == "mps" else device
+
+
+def in_float64(tensor: Tensor) -> Tensor:
+    return tensor.to(float64_device(tensor.device)).double()
 
 
 def _narrow_weights(module: nn.Module) -> list[tuple[nn.Parameter, Tensor]]:

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
+import numpy as np
 import plotly.graph_objects as go
+from plotly.colors import hex_to_rgb
 
 from ..studies.intervals import Proportion
 
@@ -23,6 +25,39 @@ def legend_below(figure: go.Figure) -> go.Figure:
     return figure.update_layout(
         legend={"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom"}
     )
+
+
+def band(
+    x: Sequence[float], bands: np.ndarray, name: str, colour: str, dash: str
+) -> list[go.Scatter]:
+    """A line inside its shaded interval. `bands` are the means, the low ends and the high ends."""
+    mean, low, high = bands
+    edge = {
+        "x": x,
+        "mode": "lines",
+        "line_width": 0,
+        "showlegend": False,
+        "hoverinfo": "skip",
+        "legendgroup": name,
+    }
+    return [
+        go.Scatter(y=low, name=f"{name}, low", **edge),
+        go.Scatter(
+            y=high,
+            name=f"{name}, high",
+            fill="tonexty",
+            fillcolor=f"rgba{(*hex_to_rgb(colour), 0.15)}",
+            **edge,
+        ),
+        go.Scatter(
+            x=x,
+            y=mean,
+            name=name,
+            legendgroup=name,
+            mode="lines",
+            line={"color": colour, "dash": dash},
+        ),
+    ]
 
 
 def shares(

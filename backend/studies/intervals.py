@@ -1,7 +1,7 @@
 """Measured shares and means, with their uncertainty."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
@@ -57,7 +57,20 @@ class Mean:
     @classmethod
     def of(cls, samples: Sequence[float] | np.ndarray) -> "Mean":
         """The mean of `samples`, leaving out NaN."""
-        bands = mean_bands(np.array(samples, float)[:, None])[:, 0]
+        return cls._rounded(mean_bands(np.array(samples, float)[:, None])[:, 0])
+
+    @classmethod
+    def gap(cls, first: "Mean", second: "Mean") -> "Mean":
+        """The first minus the second, of two independent samples, with Newcombe's interval.
+
+        Each end is the root sum of squares of the margins that lie towards it.
+        """
+        a, b = (np.array(astuple(each), float) for each in (first, second))
+        below, above = np.hypot(a[0] - a[1], b[2] - b[0]), np.hypot(a[2] - a[0], b[0] - b[1])
+        return cls._rounded(a[0] - b[0] + np.array([0, -below, above]))
+
+    @classmethod
+    def _rounded(cls, bands: np.ndarray) -> "Mean":
         return cls(*(None if np.isnan(part) else round(float(part), 5) for part in bands))
 
     @property

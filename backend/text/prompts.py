@@ -6,6 +6,8 @@ import unicodedata
 from ..runtime.errors import InputError
 
 LONGEST_PROMPT = 2000
+LINE_BREAK = "↵"
+"""Stands for a line break where a prompt must fit on one line."""
 
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060\u00ad\u202a-\u202e\0\ud800-\udfff]")
 _SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")

@@ -1,34 +1,22 @@
 """Closer looks: one interaction, one head, each word's share, and a prompt masked by hand."""
 
-from collections.abc import Sequence
-from html import escape
-
 import numpy as np
 import plotly.graph_objects as go
 
 from ...sharing.palette import BASELINE, FADING, FOCUS, MEASURE
 from ...sharing.plots import legend_below, titled
-from ...text.prompts import shortened
 from .. import interactions as harsanyi
 from ..measurement import HeadValue, MaskedRun
 from ..request import Analysis
+from .cells import word_axis
+from .choices import naming
 from .heatmaps import HEIGHT, TYPE_NAMES
 from .words import ROLE_COLOURS, subset_words
 
 _ROLE_MARKERS = {"operand": "circle", "operator": "diamond", "entity": "square", "background": "x"}
 
 
-def _labels(texts: Sequence[str]) -> dict[str, object]:
-    """An axis of words, which may repeat."""
-    shown = [escape(shortened(text, 15), quote=False).replace(" ", "␣") for text in texts]
-    return {
-        "tickvals": list(range(len(texts))),
-        "ticktext": shown,
-        "showgrid": False,
-        "zeroline": False,
-    }
-
-
+@naming(sign=False)
 def followed(analysis: Analysis, subset: int, layer: int) -> go.Figure:
     effects, order = analysis.interactions, subset.bit_count()
     usual = np.abs(effects[:, analysis.order_members[order - 1]]).mean(1)
@@ -64,6 +52,7 @@ def followed_reading(analysis: Analysis, subset: int) -> str:
     return f"The interaction of {words} is strongest in layer {peak}, at {effects[peak]:+.3g}."
 
 
+@naming(metric=False)
 def head_focality(analysis: Analysis, layer: int, head: int, kind: HeadValue) -> go.Figure:
     focus = np.abs(analysis.by_head(analysis.members, kind)[layer - 1, head])
     names = [*TYPE_NAMES, *(str(order + 1) for order in range(len(analysis.prompt.variables)))]
@@ -83,7 +72,7 @@ def head_focality(analysis: Analysis, layer: int, head: int, kind: HeadValue) ->
 
 
 def attention(analysis: Analysis, pattern: np.ndarray) -> go.Figure:
-    tokens = _labels([token.text for token in analysis.tokens])
+    tokens = word_axis([token.text for token in analysis.tokens])
     heatmap = go.Heatmap(
         z=pattern,
         zmin=0,
@@ -98,6 +87,7 @@ def attention(analysis: Analysis, pattern: np.ndarray) -> go.Figure:
     return figure.update_layout(xaxis=tokens, yaxis=tokens | {"autorange": "reversed"})
 
 
+@naming(sign=False)
 def shapley_by_word(analysis: Analysis, layer: int) -> go.Figure:
     words = analysis.prompt.variables
     bars = go.Bar(
@@ -114,7 +104,7 @@ def shapley_by_word(analysis: Analysis, layer: int) -> go.Figure:
         "Word",
         "Shapley value",
     )
-    return figure.update_layout(xaxis=_labels([word.text for word in words]))
+    return figure.update_layout(xaxis=word_axis([word.text for word in words]))
 
 
 def shapley_reading(analysis: Analysis, layer: int) -> str:
@@ -126,6 +116,7 @@ def shapley_reading(analysis: Analysis, layer: int) -> str:
     )
 
 
+@naming(sign=False)
 def shapley_by_role(analysis: Analysis) -> go.Figure:
     traces = [
         go.Scatter(
@@ -148,6 +139,7 @@ def role_reading(analysis: Analysis, layer: int) -> str:
     return f"In layer {layer} the order is {', then '.join(ranked)}. The paper finds operator, operand, background."
 
 
+@naming(sign=False)
 def histogram(analysis: Analysis, layer: int) -> go.Figure:
     effects = analysis.interactions[layer, 1:]
     reach = np.abs(effects).max() or 1
@@ -162,6 +154,7 @@ def histogram(analysis: Analysis, layer: int) -> go.Figure:
     )
 
 
+@naming(sign=False)
 def skewness(analysis: Analysis) -> go.Figure:
     trace = go.Scatter(y=analysis.skewness, mode="lines+markers", line_color=MEASURE)
     return titled(
@@ -179,6 +172,7 @@ def _matched(analysis: Analysis, run: MaskedRun) -> tuple[np.ndarray, np.ndarray
     return run.value(analysis.measurement, analysis.request.metric), summed
 
 
+@naming(sign=False)
 def matching(analysis: Analysis, run: MaskedRun) -> go.Figure:
     measured, summed = _matched(analysis, run)
     traces = [
@@ -226,7 +220,7 @@ def by_position(analysis: Analysis, run: MaskedRun) -> go.Figure:
     figure = titled(
         go.Figure(heatmap), "Which tokens' states change?", HEIGHT + 30, "Token, [masked]", "Layer"
     )
-    return figure.update_layout(xaxis=_labels(texts), yaxis_showgrid=False)
+    return figure.update_layout(xaxis=word_axis(texts), yaxis_showgrid=False)
 
 
 def position_reading(analysis: Analysis, run: MaskedRun) -> str:

@@ -1,55 +1,40 @@
 """Focality as heatmaps: by type, by order, by head, and one analysis against another."""
 
-import re
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
-from ...sharing.palette import FOCUS, MEASURE
-from ...sharing.plots import titled
-from ..interactions import TYPES, noise_focality
+from ...sharing.palette import BASELINE, FOCUS
+from ...sharing.plots import legend_below, titled
+from ..interactions import TYPE_NAMES as TYPE_NAMES
+from ..interactions import TYPES
 from ..measurement import HeadValue
 from ..request import Analysis
+from .cells import clickable_cells
+from .choices import naming
 
-TYPE_NAMES = ("Operand", "Operator", "Operand-operator", "Background")
+BACKGROUND_HALVES = ("Entity", "Other background")
 HEIGHT = 300
 _OCTAVES = 2
-_COLOURS = ["#0B5C9E", MEASURE, "#E4E4E4", FOCUS, "#9C4A00"]
 
 Cell = tuple[int, int]
 """A column and a row."""
 
 
 def group_names(analysis: Analysis) -> list[str]:
-    """The types and then the orders, as `Analysis.members` lists them."""
-    return [*TYPE_NAMES, *(f"Order {order + 1}" for order in range(len(analysis.prompt.variables)))]
+    """The types, the orders and the background's halves, as `Analysis.groups` lists them."""
+    orders = (f"Order {order + 1}" for order in range(len(analysis.prompt.variables)))
+    return [*TYPE_NAMES, *orders, *BACKGROUND_HALVES]
 
 
-def _grid(
-    shown: np.ndarray, rows: Sequence[str], columns: Sequence[str], **style: Any
-) -> go.Figure:
-    """`shown` is [column, row]. A heatmap hears no click, so unseen markers lie over it."""
-    style = {"z": shown.T, "colorscale": _COLOURS, "xgap": 1, "ygap": 1} | style
-    heatmap = go.Heatmap(y=list(rows), customdata=shown.T, hoverinfo="skip", **style)
-    cells = np.argwhere(~np.isnan(shown))
-    markers = go.Scatter(
-        x=cells[:, 0].tolist(),
-        y=[rows[row] for row in cells[:, 1]],
-        text=[f"{columns[column]}, {rows[row]}: {shown[column, row]:.2f}" for column, row in cells],
-        hoverinfo="text",
-        mode="markers",
-        marker={"opacity": 0},
-        selected={"marker": {"opacity": 0}},
-        showlegend=False,
-    )
-    fixed = {"showgrid": False, "zeroline": False, "fixedrange": True}
-    return go.Figure([heatmap, markers]).update_layout(
-        hoverdistance=40,
-        xaxis={"range": [-0.5, len(shown) - 0.5], "tickangle": 0, **fixed},
-        yaxis={"type": "category", "range": [-0.5, len(rows) - 0.5], **fixed},
-    )
+def type_rows(analysis: Analysis, entities: bool = False) -> list[int]:
+    """The groups that `by_type` draws. With `entities`, the background is split in two."""
+    *types, background = range(len(TYPES))
+    return [
+        *types,
+        *(range(len(analysis.members), len(analysis.groups)) if entities else [background]),
+    ]
 
 
 def _ratios(
@@ -59,7 +44,7 @@ def _ratios(
     ticks = {"tickvals": [-2, -1, 0, 1, 2], "ticktext": ["≤¼×", "½×", "1×", "2×", "≥4×"]}
     z = np.log2(np.maximum(np.abs(shown.T), 1e-6))
     colorbar = ticks | {"thickness": 12}
-    return _grid(
+    return clickable_cells(
         shown, rows, columns, z=z, zmin=-_OCTAVES, zmax=_OCTAVES, showscale=scale, colorbar=colorbar
     )
 
@@ -75,10 +60,6 @@ def _by_layer(values: np.ndarray, noise: np.ndarray, rows: Sequence[str], scale:
         ticktext=[*map(str, ticks), "noise"],
         ticklabeloverflow="allow",
     )
-
-
-def _noise(analysis: Analysis, members: np.ndarray) -> np.ndarray:
-    return noise_focality(members) * (-1 if analysis.request.sign == "negative" else 1)
 
 
 def _top_down(figure: go.Figure, rows: int = len(TYPES)) -> go.Figure:
@@ -97,21 +78,50 @@ def outlined(figure: go.Figure, cell: Cell) -> go.Figure:
     )
 
 
+@naming()
 def by_type(
-    analysis: Analysis, scale: bool = False, question: str = "Which kinds of word work together?"
+    analysis: Analysis,
+    scale: bool = False,
+    question: str = "Which kinds of word work together?",
+    entities: bool = False,
 ) -> go.Figure:
-    figure = _by_layer(analysis.by_type, _noise(analysis, analysis.type_members), TYPE_NAMES, scale)
-    return titled(_top_down(figure), question, HEIGHT, "Layer", "Interaction type")
+    rows, names = type_rows(analysis, entities), group_names(analysis)
+    members = analysis.groups[rows]
+    figure = _by_layer(
+        analysis.focality(members), analysis.noise(members), [names[row] for row in rows], scale
+    )
+    return titled(_top_down(figure, len(rows)), question, HEIGHT, "Layer", "Interaction type")
 
 
+@naming()
+def noise_profile(analysis: Analysis) -> go.Figure:
+    """The heatmaps' last columns, as bars, beside the model's last layer."""
+    names, members = group_names(analysis)[: len(analysis.members)], analysis.members
+    traces = [
+        go.Bar(x=names, y=analysis.noise(members), name="Pure noise", marker_color=BASELINE),
+        go.Scatter(
+            x=names,
+            y=analysis.focality(members)[-1],
+            name="The last layer",
+            mode="markers",
+            marker={"color": FOCUS, "size": 10},
+        ),
+    ]
+    return legend_below(
+        titled(go.Figure(traces), "What would pure noise give?", HEIGHT, "", "Focality")
+    )
+
+
+@naming()
 def by_order(analysis: Analysis, question: str = "How many words work together?") -> go.Figure:
     orders = [str(order + 1) for order in range(len(analysis.prompt.variables))]
-    figure = _by_layer(analysis.by_order, _noise(analysis, analysis.order_members), orders, True)
+    figure = _by_layer(analysis.by_order, analysis.noise(analysis.order_members), orders, True)
     return titled(figure, question, HEIGHT, "Layer", "Order (words)")
 
 
+@naming()
 def order_matched(analysis: Analysis) -> go.Figure:
-    noise = np.sign(_noise(analysis, analysis.type_members))
+    noise = np.sign(analysis.noise(analysis.type_members))
     figure = _by_layer(analysis.order_matched, noise, TYPE_NAMES, scale=True)
     return titled(
         _top_down(figure),
@@ -122,8 +132,9 @@ def order_matched(analysis: Analysis) -> go.Figure:
     )
 
 
+@naming(metric=False)
 def by_head(analysis: Analysis, group: int, kind: HeadValue) -> go.Figure:
-    focus = analysis.by_head(analysis.members[group][None], kind)[:, :, 0]
+    focus = analysis.by_head(analysis.groups[group][None], kind)[:, :, 0]
     shown = np.vstack([np.full(focus.shape[1], np.nan), focus])  # No head writes the embedding.
     heads = [str(h) for h in range(focus.shape[1])]
     layers = [f"Layer {n}" for n in range(len(shown))]
@@ -139,15 +150,18 @@ def aligned_difference(values: np.ndarray, other: np.ndarray) -> np.ndarray:
     return np.abs(values[:, :shared]) - np.abs(other[nearest, :shared])
 
 
-def difference(analysis: Analysis, pinned: Analysis, orders: bool) -> go.Figure:
+@naming()
+def difference(
+    analysis: Analysis, pinned: Analysis, orders: bool, sides: str = "Current minus pinned"
+) -> go.Figure:
     gap = aligned_difference(*(a.by_order if orders else a.by_type for a in (analysis, pinned)))
     rows = [str(order + 1) for order in range(gap.shape[1])] if orders else TYPE_NAMES
     reach = float(np.nan_to_num(np.abs(gap)).max()) or 1
     layers = [f"Layer {layer}" for layer in range(len(gap))]
-    figure = _grid(gap, rows, layers, zmin=-reach, zmax=reach, colorbar={"thickness": 12})
+    figure = clickable_cells(gap, rows, layers, zmin=-reach, zmax=reach, colorbar={"thickness": 12})
     return titled(
         figure if orders else _top_down(figure),
-        f"Current minus pinned: how do the {'orders' if orders else 'types'} differ?",
+        f"{sides}: how do the {'orders' if orders else 'types'} differ?",
         HEIGHT,
         "Layer",
     )
@@ -158,7 +172,7 @@ def _leader(values: np.ndarray) -> int | None:
 
 
 def _lead(analysis: Analysis, values: np.ndarray, members: np.ndarray, group: int) -> str:
-    noise = _noise(analysis, members)[group]
+    noise = analysis.noise(members)[group]
     return f"{values[-1, group]:.2f}× the mean, where pure noise would give {noise:.2f}×"
 
 
@@ -170,8 +184,7 @@ def empty_types(analysis: Analysis) -> str:
 
 def dangling_space(analysis: Analysis) -> bool:
     """Whether the prompt ends on a lone space, in a tokenizer that starts its numbers with one."""
-    texts = [token.text for token in analysis.tokens]
-    return texts[-1] == " " and any(re.match(r" \d", text) for text in texts)
+    return analysis.dangling_space
 
 
 def type_reading(analysis: Analysis) -> str:

@@ -5,12 +5,17 @@ from html import escape
 
 import numpy as np
 
-from ...sharing.palette import BASELINE, EDIT, FOCUS, MEASURE, TRUTH
+from ...sharing.palette import BASELINE, EDIT, FAULT, FOCUS, MEASURE, TRUTH
 from ...sharing.plots import chip, chips, pickable
+from ...text.primitives import written
+from ..answered import Answered
+from ..readout import Verdict
 from ..request import Analysis
 from ..variables import Prompt, Word
 
 ROLE_COLOURS = {"operand": TRUTH, "operator": EDIT, "entity": MEASURE, "background": BASELINE}
+_MARKS = {True: ("✓", TRUTH), False: ("✗ should be", FAULT), None: ("?", BASELINE)}
+_VERDICTS = {True: "right", False: "wrong", None: "right answer; the reply was cut"}
 
 
 def _spelled(prompt: Prompt, shown: Callable[[int, Word], str]) -> str:
@@ -26,7 +31,7 @@ def _noted(text: str, colour: str, strength: float, note: str, title: str = "") 
     return chip(text, colour, strength, title or note, f'data-note="{note}"')
 
 
-def prompt_html(prompt: Prompt, answer: str | None = None) -> str:
+def prompt_html(prompt: Prompt, answer: str | None = None, verdict: Verdict | None = None) -> str:
     """With each variable's role under it, then the model's answer."""
     parts = [
         _spelled(prompt, lambda _, word: _noted(word.text, ROLE_COLOURS[word.role], 0.4, word.role))
@@ -39,7 +44,15 @@ def prompt_html(prompt: Prompt, answer: str | None = None) -> str:
             " ",
             _noted(answer or "(nothing)", FOCUS, 0.5, "model's answer", "The greedy continuation"),
         )
+    if verdict and verdict.expected is not None:
+        expected, (mark, colour) = written(verdict.expected), _MARKS[verdict.right]
+        parts += " ", _noted(f"{mark} {expected}", colour, 0.45, _VERDICTS[verdict.right])
     return chips(parts, "roles")
+
+
+def answered_html(result: Answered) -> str:
+    """The prompt with its roles, the model's answer, and the right one if it is known."""
+    return prompt_html(result.prompt, result.reply.shown, result.verdict)
 
 
 def subset_words(prompt: Prompt, subset: int) -> str:

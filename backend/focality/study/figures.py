@@ -1,56 +1,31 @@
 """The stored focality study: profiles with intervals, the LoRA run, and the table of claims."""
 
 from collections.abc import Sequence
+from itertools import cycle
 
 import numpy as np
 import plotly.graph_objects as go
-from plotly.colors import hex_to_rgb
 
 from ...sharing.palette import BASELINE, EDIT, FAULT, FOCUS, MEASURE, TRUTH
-from ...sharing.plots import legend_below, shares, shares_figure, titled
+from ...sharing.plots import band, legend_below, shares, shares_figure, titled
 from ...studies.intervals import Mean
 from ..figures.heatmaps import TYPE_NAMES
 from ..interactions import TYPES
+from ..request import mask_name
 from .cases import ONE, TWO
 from .claims import CLAIMS, Claim
-from .findings import NOISE, STRONG, Findings, LoraFindings, Sweep
+from .findings import NOISE, STRONG, CausalFindings, Findings, LoraFindings, Sweep
 
 GROUP_NAMES = (*TYPE_NAMES, "Low-order", "High-order")
-_LINES = ((FOCUS, "solid"), (FAULT, "longdash"), (MEASURE, "dashdot"), (TRUTH, "dash"))
+_LINES = (
+    (FOCUS, "solid"),
+    (FAULT, "longdash"),
+    (MEASURE, "dashdot"),
+    (TRUTH, "dash"),
+    (EDIT, "solid"),
+)
 _KIND_MARKERS = {ONE: (FOCUS, "circle"), TWO: (EDIT, "diamond")}
 _VERDICTS = {1: "holds", 0: "unclear", -1: "opposite"}
-
-
-def _band(
-    x: Sequence[float], bands: np.ndarray, name: str, colour: str, dash: str
-) -> list[go.Scatter]:
-    mean, low, high = bands
-    edge = {
-        "x": x,
-        "mode": "lines",
-        "line_width": 0,
-        "showlegend": False,
-        "hoverinfo": "skip",
-        "legendgroup": name,
-    }
-    return [
-        go.Scatter(y=low, name=f"{name}, low", **edge),
-        go.Scatter(
-            y=high,
-            name=f"{name}, high",
-            fill="tonexty",
-            fillcolor=f"rgba{(*hex_to_rgb(colour), 0.15)}",
-            **edge,
-        ),
-        go.Scatter(
-            x=x,
-            y=mean,
-            name=name,
-            legendgroup=name,
-            mode="lines",
-            line={"color": colour, "dash": dash},
-        ),
-    ]
 
 
 def _short(model: str) -> str:
@@ -59,11 +34,11 @@ def _short(model: str) -> str:
 
 def profile(findings: Findings, kind: str, group: int, matched: bool) -> go.Figure:
     traces = []
-    for index, sweep in enumerate(s for s in findings.sweeps if s.kind == kind):
+    for index, sweep in enumerate(s for s in findings.first_sweeps if s.kind == kind):
         bands = (sweep.order_matched if matched else sweep.focality)[:, 1:, group]
         depth = (np.arange(bands.shape[1]) + 1) / bands.shape[1]
         style = (BASELINE, "dot") if sweep.model == NOISE else _LINES[index % len(_LINES)]
-        traces += _band(depth.tolist(), bands, _short(sweep.model), *style)
+        traces += band(depth.tolist(), bands, _short(sweep.model), *style)
     question = f"{GROUP_NAMES[group]} interactions: how strong, how deep?"
     figure = titled(
         go.Figure(traces),
@@ -78,7 +53,7 @@ def profile(findings: Findings, kind: str, group: int, matched: bool) -> go.Figu
 def accuracy(findings: Findings) -> go.Figure:
     traces = []
     for kind, marker in _KIND_MARKERS.items():
-        sweeps = [s for s in findings.sweeps if s.kind == kind and s.model != NOISE]
+        sweeps = [s for s in findings.first_sweeps if s.kind == kind and s.model != NOISE]
         traces.append(
             shares([_short(s.model) for s in sweeps], [s.accuracy for s in sweeps], kind, *marker)
         )
@@ -87,7 +62,7 @@ def accuracy(findings: Findings) -> go.Figure:
 
 def _is_about(claim: Claim, sweep: Sweep, findings: Findings) -> bool:
     """A model's strength is its accuracy on one-operator prompts, or on these if it had none."""
-    one = next((s for s in findings.sweeps if (s.model, s.kind) == (sweep.model, ONE)), sweep)
+    one = next((s for s in findings.first_sweeps if (s.model, s.kind) == (sweep.model, ONE)), sweep)
     strength = "strong" if one.accuracy.rate >= STRONG else "weak"
     return sweep.model != NOISE and claim.about in ("all", strength)
 
@@ -99,23 +74,77 @@ def _overall(signs: Sequence[int]) -> str:
     return "holds" if held else "does not hold" if signs else "no such model"
 
 
+def _verdict_over(claim: Claim, sweeps: Sequence[Sweep], findings: Findings) -> str:
+    about = (s for s in sweeps if s.kind == claim.kind and _is_about(claim, s, findings))
+    return _overall([sweep.claims[claim.text].sign for sweep in about])
+
+
 def claims_table(findings: Findings) -> list[dict[str, str]]:
-    rows = []
+    """A row for each claim: its verdict under each mask, and then each model's under the first."""
+    rows, (first, *others) = [], findings.by_mask.items()
     for claim in CLAIMS:
-        sweeps = [sweep for sweep in findings.sweeps if sweep.kind == claim.kind]
-        signs = {sweep.model: sweep.claims[claim.text].sign for sweep in sweeps}
-        about = [signs[sweep.model] for sweep in sweeps if _is_about(claim, sweep, findings)]
+        signs = {s.model: s.claims[claim.text].sign for s in first[1] if s.kind == claim.kind}
         row = {
             "The paper's claim": claim.text,
             "About": f"{claim.about} models",
-            "Here": _overall(about),
+            "Here": _verdict_over(claim, first[1], findings),
         }
+        for mask, sweeps in others:
+            row[f"With the {mask_name(mask)} mask"] = _verdict_over(claim, sweeps, findings)
         noise = signs.pop(NOISE, None)
         row["Noise alone gives it"] = (
             "not measured" if noise is None else "yes" if noise > 0 else "no"
         )
         rows.append(row | {_short(model): _VERDICTS[sign] for model, sign in signs.items()})
     return rows
+
+
+def _measure_name(name: str) -> str:
+    controls = {"sensitivity": "Control: how much masking moves it", "depth": "Control: its layer"}
+    kind, _, value = name.partition(" ")
+    return controls.get(name) or f"{TYPE_NAMES[TYPES.index(kind)]}, {value}"
+
+
+def causal(findings: CausalFindings, within_layers: bool) -> go.Figure:
+    traces = []
+    for sweep, (colour, _) in zip(findings.sweeps, cycle(_LINES)):
+        means = [
+            p.within_layers if within_layers else p.overall for p in sweep.predictions.values()
+        ]
+        mean, low, high = _bands(means)
+        name = f"{_short(sweep.model)}, {mask_name(sweep.mask)} mask"
+        traces.append(
+            go.Scatter(
+                x=list(map(_measure_name, sweep.predictions)),
+                y=mean,
+                error_y={"array": high - mean, "arrayminus": mean - low},
+                name=name,
+                offsetgroup=name,
+                mode="markers",
+                marker={"color": colour, "size": 8, "symbol": len(traces)},
+            )
+        )
+    question = (
+        "… and within each layer?"
+        if within_layers
+        else "Does a head's focality predict its effect?"
+    )
+    figure = titled(go.Figure(traces), question, 430, "", "Spearman correlation")
+    return legend_below(figure).update_layout(scattermode="group", scattergap=0.4)
+
+
+def causal_reading(findings: CausalFindings, within_layers: bool) -> str:
+    sweep = findings.sweeps[0]
+    means = {
+        n: p.within_layers if within_layers else p.overall for n, p in sweep.predictions.items()
+    }
+    best = max((name for name in means if " " in name), key=lambda name: means[name].mean or 0)
+    return (
+        "Heads are ranked by each measure, and by how much ablating them changes the right answer's "
+        f"log-probability. For {_short(sweep.model)}, over {sweep.prompts} prompts, the best focality is "
+        f"“{_measure_name(best)}”, at {means[best]}. The control that needs no interactions has "
+        f"{means['sensitivity']}."
+    )
 
 
 def shuffle_table(findings: Findings, kind: str) -> list[dict[str, str]]:
@@ -126,7 +155,7 @@ def shuffle_table(findings: Findings, kind: str) -> list[dict[str, str]]:
             names[name]: f"{test.observed}, p = {test.p:.3f}"
             for name, test in sweep.shuffles.items()
         }
-        for sweep in findings.sweeps
+        for sweep in findings.first_sweeps
         if sweep.kind == kind
     ]
 
@@ -169,7 +198,7 @@ def lora_focality(lora: LoraFindings, kind: str) -> go.Figure:
     steps, traces = [point.steps for point in lora.checkpoints], []
     styles = ((TRUTH, "dash"), (EDIT, "dashdot"), (FOCUS, "solid"), (BASELINE, "dot"))
     for group, name, style in zip(TYPES, TYPE_NAMES, styles, strict=True):
-        traces += _band(
+        traces += band(
             steps, _bands([point.late[kind][group] for point in lora.checkpoints]), name, *style
         )
     figure = titled(

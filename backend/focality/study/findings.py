@@ -53,6 +53,20 @@ class Findings:
 
     sweeps: tuple[Sweep, ...]
 
+    @property
+    def by_mask(self) -> dict[str, list[Sweep]]:
+        """The sweeps with the first one's metric, under each mask."""
+        found: dict[str, list[Sweep]] = {}
+        for sweep in self.sweeps:
+            if sweep.metric == self.sweeps[0].metric:
+                found.setdefault(sweep.mask, []).append(sweep)
+        return found
+
+    @property
+    def first_sweeps(self) -> list[Sweep]:
+        """Those under the first mask, against which the others are compared."""
+        return self.by_mask[self.sweeps[0].mask]
+
 
 @dataclass(frozen=True)
 class Checkpoint:

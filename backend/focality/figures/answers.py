@@ -1,0 +1,77 @@
+"""The logit lens under the heatmap, on its axis of layers: where does the answer appear?"""
+
+from typing import Any
+
+import plotly.graph_objects as go
+
+from ...sharing.palette import BASELINE, TRUTH
+from ...sharing.plots import legend_below, titled
+from ..readout import SOURCES, Readout
+from ..request import Analysis
+from . import heatmaps
+from .cells import token_label
+
+_QUESTION = "Where does the answer appear?"
+
+
+def _traces(readout: Readout, intact: Readout | None, **axis: Any) -> list[go.Scatter]:
+    tops, target = (
+        list(map(token_label, readout.top_tokens)),
+        token_label(readout.target.token.text),
+    )
+    changes = [top if at and top != tops[at - 1] else "" for at, top in enumerate(tops)]
+    late = [top if 3 * at >= 2 * len(tops) else "" for at, top in enumerate(changes)]
+    lines = [
+        go.Scatter(
+            y=readout.shares,
+            name=f"“{target}” among the number tokens",
+            line={"color": TRUTH, "dash": "dot"},
+        ),
+        go.Scatter(
+            y=readout.probabilities,
+            name=f"“{target}” among all tokens",
+            mode="lines+markers+text",
+            line_color=TRUTH,
+            text=late,
+            textposition="top center",
+            cliponaxis=False,
+            hovertext=[f"The likeliest token is “{top}”" for top in tops],
+        ),
+    ]
+    if intact:
+        style = {"color": BASELINE, "dash": "dash"}
+        lines.append(go.Scatter(y=intact.probabilities, name="With nothing ablated", line=style))
+    return [line.update(**axis) for line in lines]
+
+
+def lens(readout: Readout, intact: Readout | None = None) -> go.Figure:
+    figure = titled(go.Figure(_traces(readout, intact)), _QUESTION, 330, "Layer", "Probability")
+    return legend_below(figure.update_yaxes(range=[-0.05, 1.15], tickformat=".0%"))
+
+
+def lens_under_focality(analysis: Analysis) -> go.Figure:
+    assert analysis.readout
+    figure = heatmaps.by_type(analysis, scale=True, question=_QUESTION)
+    figure.add_traces(_traces(analysis.readout, analysis.intact, yaxis="y2"))
+    figure.update_traces(colorbar={"len": 0.45, "y": 0.8}, selector={"type": "heatmap"})
+    below = {"domain": [0, 0.55], "range": [-0.05, 1.15], "tickformat": ".0%", "fixedrange": True}
+    return legend_below(figure).update_layout(
+        height=430,
+        xaxis_anchor="y2",
+        yaxis={"domain": [0.6, 1], "title": ""},
+        yaxis2=below | {"title": "Probability, by the lens"},
+    )
+
+
+def lens_reading(readout: Readout) -> str:
+    target = readout.target
+    named = f"“{target.token.text}”, from {SOURCES[target.source]} {target.text},"
+    found = (
+        f"is not the likeliest token at the end: “{readout.top_tokens[-1]}” is"
+        if readout.answer_layer is None
+        else f"is the likeliest token from layer {readout.answer_layer} on"
+    )
+    return (
+        f"The logit lens reads each layer as if it were the last. {named} {found}. It ends at "
+        f"{readout.probabilities[-1]:.1%}. Labels mark where the likeliest token changes, in the late layers."
+    )

@@ -1,0 +1,95 @@
+"""The few numbers and findings that a survey keeps of each run. Loads without torch."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ...runtime.records import Array
+from ..interactions import TYPE_NAMES, TYPES
+from ..readout import Readout, verdict_on
+from ..request import Analysis, FocalityRequest
+from ..study.claims import BOTH, OPERAND, by_half, late
+
+OF_THE_ANSWER = {
+    "right": "The answer is right",
+    "probability": "The target token's probability",
+    "answer_layer": "The layer where the target takes the lead",
+}
+"""Quantities that need no masked prompt, and so are quick."""
+QUANTITIES = (
+    OF_THE_ANSWER
+    | {t: f"Late {name.lower()} focality" for t, name in zip(TYPES, TYPE_NAMES, strict=True)}
+    | {
+        f"matched_{t}": f"Late order-matched {name.lower()} focality"
+        for t, name in zip(TYPES, TYPE_NAMES, strict=True)
+    }
+    | {
+        "high_orders": "Late focality of the high orders",
+        "shapley_operand": "An operand's late Shapley value",
+        "shapley_operator": "An operator's late Shapley value",
+        "ablation": "The change in the target's log-probability, with the ablation",
+    }
+)
+"""Late is the last third of the layers."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    request: FocalityRequest
+    reply: str = ""
+    quantities: dict[str, float] = field(default_factory=dict)
+    """By the names of `QUANTITIES`. One that is undefined for this run is left out."""
+    findings: dict[str, str] = field(default_factory=dict)
+    """What a reader might conclude from the run: the answer to each of a few questions."""
+    by_type: Array | None = None
+    """[2, layer, type]: focality, and then order-matched focality."""
+    fault: str = ""
+    """Why the run was refused, if it was."""
+
+
+def _defined(quantities: dict[str, float | None]) -> dict[str, float]:
+    return {name: float(v) for name, v in quantities.items() if v is not None and not np.isnan(v)}
+
+
+def of_answer(request: FocalityRequest, readout: Readout) -> Reading:
+    verdict = verdict_on(readout.reply, request.prompt, str(request.target), request.chat)
+    found = verdict.right, np.exp(readout.log_probability), readout.answer_layer
+    return Reading(
+        request, readout.reply.shown, _defined(dict(zip(OF_THE_ANSWER, found, strict=True)))
+    )
+
+
+def _leader(names: list[str] | tuple[str, ...], sizes: np.ndarray) -> str:
+    return "none" if np.isnan(sizes).all() else names[int(np.nanargmax(sizes))]
+
+
+def _findings(analysis: Analysis) -> dict[str, str]:
+    plain, matched = (np.abs(late(v)) for v in (analysis.by_type, analysis.order_matched))
+    by_role = {role: late(values) for role, values in analysis.shapley_by_role.items()}
+    pair, words = [OPERAND, BOTH], [word.text for word in analysis.prompt.variables]
+    return {
+        "The strongest type": _leader(TYPE_NAMES, plain),
+        "The strongest type, with order matched": _leader(TYPE_NAMES, matched),
+        "Operand or operand-operator, with order matched": _leader(
+            [TYPE_NAMES[at] for at in pair], matched[pair]
+        ),
+        "The stronger orders": _leader(("Low", "High"), np.abs(late(by_half(analysis)))),
+        "The role that adds most": _leader(list(by_role), np.array(list(by_role.values()))).title(),
+        "The word that adds most": _leader(words, late(analysis.shapley)),
+    }
+
+
+def of_analysis(analysis: Analysis) -> Reading:
+    assert analysis.readout
+    answer = of_answer(analysis.request, analysis.readout)
+    profiles = np.array([analysis.by_type, analysis.order_matched])
+    quantities = (
+        dict(zip(TYPES, late(profiles[0]), strict=True))
+        | {f"matched_{t}": value for t, value in zip(TYPES, late(profiles[1]), strict=True)}
+        | {f"shapley_{role}": late(values) for role, values in analysis.shapley_by_role.items()}
+        | {"high_orders": late(by_half(analysis))[1], "ablation": analysis.log_probability_change}
+    )
+    known = _defined({name: value for name, value in quantities.items() if name in QUANTITIES})
+    return replace(
+        answer, quantities=answer.quantities | known, findings=_findings(analysis), by_type=profiles
+    )
