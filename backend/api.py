@@ -15,6 +15,7 @@ from .runtime.errors import InputError as InputError
 from .runtime.errors import ModelError as ModelError
 from .sharing.images import Drawing as Drawing
 from .sharing.images import save as save
+from .talks.export import export_talk as export_talk
 from .text import numbers
 
 _SHARED = (
@@ -22,6 +23,7 @@ _SHARED = (
     "Drawing",
     "InputError",
     "ModelError",
+    "export_talk",
     "plot",
     "read_numbers",
     "save",

@@ -66,8 +66,14 @@ class Explorer:
 
     @property
     def tour(self) -> tuple[Stop, ...]:
-        """The stops of the guided tour, from `tour.py`."""
-        return self._module("tour").TOUR
+        """The steps of its tour, from `assets/talks/NAME.json`, with their requests built."""
+        return import_module(".tours", __package__).stops_of(self)
+
+    @property
+    def talks(self) -> ModuleType:
+        """`talks.py`: the `FACTS` that a caption can state, the models that are `offered`, the
+        `subject` that an exported figure names, and the thread that runs a request (`queue_of`)."""
+        return self._module("talks")
 
     @property
     def snippet(self) -> Callable[[Any, Mapping[str, Any]], str]:

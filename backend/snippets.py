@@ -7,22 +7,25 @@ from .explorers import explorer_of
 from .runtime.records import to_fields
 
 
-def assignment(variable: str, request: Any) -> str:
-    """The statement that runs `request` and keeps its result in `variable`."""
+def assignment(variable: str, request: Any, call: str = "") -> str:
+    """The statement that runs `request` and keeps its result in `variable`.
+
+    `call` names the function, if it is not the explorer's main one.
+    """
     plain = to_fields(request)
     arguments = "".join(
         f"    {field.name}={plain[field.name]!r},\n"
         for field in dataclasses.fields(request)
         if getattr(request, field.name) != field.default or field.name == "model"
     )
-    return f"{variable} = cutaway.{explorer_of(request).run_name}(\n{arguments})\n"
+    return f"{variable} = cutaway.{call or explorer_of(request).run_name}(\n{arguments})\n"
 
 
-def script(request: Any, *lines: str) -> str:
+def script(request: Any, *lines: str, call: str = "") -> str:
     """A script that runs `request` into `result`, and goes on with `lines`."""
     return (
         "import cutaway\n\n"
-        + assignment("result", request)
+        + assignment("result", request, call)
         + "".join(f"{line}\n" for line in lines)
     )
 

@@ -1,5 +1,44 @@
-"""Every explorer's guided tour, in the order in which a talk visits them."""
+"""The guided tours. Each is a talk file in `assets/talks`, and the whole tour is one after another."""
 
-from .explorers import EXPLORERS
+from functools import cache
 
-TOURS = {name: explorer.tour for name, explorer in EXPLORERS.items()}
+from .explorers import EXPLORERS, Explorer, Stop
+from .runtime.paths import ASSETS
+from .talks.talk import Step, Talk, read_talk
+from .talks.views import split_view
+
+
+@cache
+def tour_of(name: str) -> Talk:
+    """One explorer's tour."""
+    return read_talk(ASSETS / "talks" / f"{name}.json")
+
+
+@cache
+def whole_tour() -> Talk:
+    """Every explorer's tour in turn."""
+    steps = (step for name in EXPLORERS for step in tour_of(name).steps)
+    return Talk("A tour of Cutaway", tuple(steps))
+
+
+def steps_before(name: str) -> int:
+    """How many steps of the whole tour come before this explorer's."""
+    return [step.explorer for step in whole_tour().steps].index(name)
+
+
+def _stop(explorer: Explorer, step: Step) -> Stop:
+    request, selection = split_view(explorer, step.view)
+    inner = {n: split_view(explorer, v)[0] for n, v in selection.items() if isinstance(v, dict)}
+    return Stop(step.caption, request, selection | inner, next(iter(step.look), "top"))
+
+
+def stops_of(explorer: Explorer) -> tuple[Stop, ...]:
+    """An explorer's tour, with each step's requests built."""
+    return tuple(_stop(explorer, step) for step in tour_of(explorer.name).steps)
+
+
+def __getattr__(name: str) -> dict[str, tuple[Stop, ...]]:
+    """`TOURS` holds each explorer's stops. It is built when asked for, since that imports them all."""
+    if name != "TOURS":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return {name: stops_of(explorer) for name, explorer in EXPLORERS.items()}

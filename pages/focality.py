@@ -1,19 +1,30 @@
 """Focality: which word interactions a model encodes, layer by layer."""
 
+import streamlit as st
+
+from backend.focality import Analysis
 from backend.focality.examples import EXAMPLE
 from pages.parts.explorer import explorer
-from pages.parts.focality import form, maps, study, tabs
+from pages.parts.focality import answer, estimates, form, interventions, maps, study, surveys, tabs
 from pages.parts.focality.selection import FocalitySelection
 from pages.parts.frame import explained_errors
 
 PURPOSE = "Which words does the model combine, and in which layer?"
+EXACT_OR_ESTIMATED = {"Answer": answer, "Intervene": interventions, "Many prompts": surveys}
 
 with explorer("focality", PURPOSE, EXAMPLE, FocalitySelection()) as view:
     request = form.prompt_form(view)
-    analysis = form.analysed(view, request)
-    maps.show(view, analysis)
+    result = form.estimated(view, request) if request.samples else form.analysed(view, request)
+    if isinstance(result, Analysis):
+        maps.show(view, result)
+    else:
+        estimates.show(view, result)
     with view.open_tab(), explained_errors():
         if view["tab"] == "Study":
             study.show(view)
+        elif view["tab"] in EXACT_OR_ESTIMATED:
+            EXACT_OR_ESTIMATED[view["tab"]].show(view, result)
+        elif isinstance(result, Analysis):
+            tabs.TABS[view["tab"]](view, result)
         else:
-            tabs.TABS[view["tab"]](view, analysis)
+            st.info("This tab needs exact interactions. Freeze some words under Roles.")

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from backend.occam.examples import EXAMPLE
+from pages.parts.charts import about
 from pages.parts.explorer import explorer
 from pages.parts.frame import explained_errors
 from pages.parts.occam import evidence, follow_up, replies, step_view
@@ -18,12 +19,11 @@ with explorer("occam", PURPOSE, EXAMPLE, OccamSelection()) as view:
     follow_up.notices(view, generation)
     follow_up.conversation(view, generation)
     with view.open_tab(), explained_errors():
-        if view["tab"] == "Study":
-            evidence.study(request.model)
-        elif view["tab"] == "Inside the heads":
-            evidence.heads(request.model)
-        else:
+        if view["tab"] == "This reply":
             step_view.show(view, generation)
+        else:
+            with about(f"Stored results for {request.model}"):
+                (evidence.study if view["tab"] == "Study" else evidence.heads)(request.model)
     with without:
         replies.plain_reply(request)
     step_view.play_on(view, generation)

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..runtime.cache import uncached
 from ..runtime.errors import CutawayError
-from . import analyses, bench, check, numbers, prepare, serve, train_and_study
+from . import analyses, bench, check, numbers, prepare, serve, talk, train_and_study
 from .console import tell, use_utf8
 
 _INTERRUPTED = 130
@@ -27,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     use_utf8()
     parser = _Parser(prog="cutaway", description="See how transformers reason.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (serve, prepare, analyses, numbers, check, train_and_study, bench):
+    for module in (serve, prepare, talk, analyses, numbers, check, train_and_study, bench):
         module.add_commands(commands)
     arguments, unknown = parser.parse_known_args(argv)
     if unknown and arguments.command is not serve.serve:

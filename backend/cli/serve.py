@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..runtime.paths import ROOT
-from ..runtime.settings import settings
+from ..runtime.settings import environment_offering, settings
 from .options import add_command
 
 
@@ -29,9 +29,8 @@ def streamlit_command(options: Sequence[str]) -> list[str]:
 def serve(arguments: argparse.Namespace) -> int:
     """Run the app until it is stopped, and return its exit status."""
     settings()  # A fault in the settings file is reported here, not to the first visitor.
-    added = [*os.environ.get("CUTAWAY_MODELS", "").splitlines(), *arguments.model]
     command = streamlit_command(arguments.passed_on)
-    environment = os.environ | {"CUTAWAY_MODELS": "\n".join(added)}
+    environment = environment_offering(arguments.model)
     if platform.system() != "Windows":
         os.execve(command[0], command, environment)
     # On Windows `execve` leaves the server behind the prompt, and splits a path at its spaces.

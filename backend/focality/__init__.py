@@ -28,7 +28,10 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Analysis",
+    "Contrast",
+    "Estimate",
     "FocalityRequest",
+    "Grid",
     "PatchRequest",
     "ablate_each",
     "analyse",

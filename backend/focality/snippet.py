@@ -5,12 +5,37 @@ from dataclasses import replace
 from typing import Any
 
 from ..snippets import assignment, script
+from .causal.results import patch_request
 from .request import FocalityRequest
+
+_SHARED_BY_A_SET = ("model", "metric", "mask", "sign", "adapter", "chat", "ablate")
+
+
+def _for_the_tab(request: FocalityRequest, selection: Mapping[str, Any]) -> str:
+    """A statement that keeps what the open tab computes in `found`, if it computes anything."""
+    tab, chosen = selection.get("tab"), selection.get
+    if tab == "Intervene" and chosen("experiment") != "Ablation":
+        return assignment("found", patch_request(request, selection), "patch")
+    if tab == "Intervene":
+        return "found = cutaway.ablate_each(result.request)\n"
+    if tab == "Baseline" and chosen("masks"):
+        return "found = cutaway.check_masks(result.request)\n"
+    if tab == "Many prompts" and chosen("survey") == "Operand grid":
+        grid = ", ".join(repr(selection[name]) for name in ("quantity", "least", "most"))
+        return f"found = cutaway.operand_grid(result.request, {grid})\n"
+    if tab == "Many prompts" and chosen("first"):
+        fields = {name: getattr(request, name) for name in _SHARED_BY_A_SET}
+        options = {"by_verdict": chosen("by_verdict", False)} | fields
+        named = "".join(f"    {name}={value!r},\n" for name, value in options.items() if value)
+        return f"found = cutaway.contrast(\n    {chosen('first')!r},\n    {chosen('second', '')!r},\n{named})\n"
+    return ""
 
 
 def python_for(request: FocalityRequest, selection: Mapping[str, Any]) -> str:
-    lines = script(request, "print(result.to_frame())")
+    lines = script(request, "print(result.to_frame())", call="estimate" if request.samples else "")
     if pinned := selection.get("pinned"):
         pinned = replace(pinned, metric=request.metric, sign=request.sign)
         lines += "\n" + assignment("pinned", pinned)
+    if found := _for_the_tab(request, selection):
+        lines += f"\n{found}print(found.to_frame())\n"
     return lines

@@ -62,7 +62,8 @@ def _svg(shape: tuple[int, int], label: str, parts: Iterable[str]) -> str:
     margin = max(height - width, 0) // 2  # The page sizes a board by its width, so pad a tall one.
     box = f"{-32 - margin} -32 {width + 38 + 2 * margin} {height + 38}"
     return (
-        f'<svg class="maze" viewBox="{box}" role="group" aria-label="{label}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" class="maze" viewBox="{box}" '
+        f'role="group" aria-label="{label}" '
         'fill="none" stroke-linecap="round" stroke-linejoin="round" text-anchor="middle" '
         f'dominant-baseline="central">{"".join(numbers)}{"".join(parts)}'
         f'<rect width="{width}" height="{height}" stroke="currentColor" stroke-width="7"/></svg>'

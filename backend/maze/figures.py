@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from ..runtime.errors import InputError
-from ..sharing.palette import BASELINE, FAULT, FOCUS, MEASURE, TRUTH
+from ..sharing.palette import BASELINE, FADING, FAULT, FOCUS, MEASURE, TRUTH
 from ..sharing.plots import chip, chips, legend_below, titled
 from ..sharing.templates import filled
 from .dictionary import Dictionary, Split
@@ -198,6 +198,23 @@ def tree_text(tree: Split | bool, indent: str = "") -> str:
         f"{indent}if latent {tree.latent} fires:\n{tree_text(tree.firing, indent + '    ')}"
         f"{indent}else:\n{tree_text(tree.silent, indent + '    ')}"
     )
+
+
+def pattern_map(attention: Attention, layer: int, head: int) -> go.Figure:
+    """What `pattern_html` shows, as a figure that can be exported."""
+    labels, patterns = attention.by_edge(layer)
+    names = [f"{escape(label)} [{at}]" for at, label in enumerate(labels)]
+    hover = "%{y} reads %{x}: %{z:.1%}<extra></extra>"
+    heatmap = go.Heatmap(
+        z=patterns[head].astype(float).round(3),
+        x=names,
+        y=names,
+        colorscale=FADING,
+        hovertemplate=hover,
+    )
+    question = f"What does head {head} of layer {layer} read, over the whole text?"
+    figure = titled(go.Figure(heatmap), question, 620, "Token read", "Reading token")
+    return figure.update_xaxes(showgrid=False).update_yaxes(showgrid=False, autorange="reversed")
 
 
 def pattern_html(attention: Attention, layer: int, head: int) -> str:

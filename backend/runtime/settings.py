@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -49,6 +50,12 @@ class Settings:
         for key in ("focality_seconds", "waiting_jobs", "waiting_jobs_per_visitor"):
             if not getattr(self, key) > 0:
                 raise InputError(f"{key} is {getattr(self, key)}; it must be above 0.")
+
+
+def environment_offering(models: Sequence[str]) -> dict[str, str]:
+    """This process's environment, for a process of the app that is to offer `models` too."""
+    added = [*os.environ.get("CUTAWAY_MODELS", "").splitlines(), *models]
+    return os.environ | {"CUTAWAY_MODELS": "\n".join(added)}
 
 
 @cache

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import plotly.graph_objects as go
 
-from ..runtime.paths import ASSETS
+from .cards import card, scripts
+from .cards import style_sheet as style_sheet
 from .templates import filled
 
 if TYPE_CHECKING:
@@ -31,6 +32,8 @@ class Exhibit:
     reading: str = ""
     rows: Rows = ()
     """The data behind it. A Plotly figure may leave this to its traces."""
+    source: str = ""
+    """What it is of: the prompt or the maze, and the model."""
 
 
 def _ticks(axis: Any, values: Any, count: int) -> list[Any]:
@@ -83,31 +86,14 @@ def as_json(exhibit: Exhibit, view: Mapping[str, str]) -> str:
     return json.dumps(about | {"rows": rows}, indent=1)
 
 
-def style_sheet() -> str:
-    return (ASSETS / "web" / "figures.css").read_text(encoding="utf-8")
-
-
-def _section(exhibit: Exhibit) -> str:
-    if isinstance(exhibit.picture, str):
-        shown = f"<h2>{escape(exhibit.title)}</h2>{exhibit.picture}"
-    else:
-        figure = go.Figure(exhibit.picture).update_layout(template="plotly_white")
-        shown = figure.to_html(
-            full_html=False, include_plotlyjs=False, config={"displayModeBar": False}
-        )
-    return f"<section>{shown}<p>{escape(exhibit.reading)}</p></section>"
-
-
 def as_html(title: str, exhibits: Sequence[Exhibit], python: str) -> str:
     """A page of every exhibit as one HTML file, with Plotly inside it so that it opens offline."""
-    from plotly.offline import get_plotlyjs
-
     return filled(
         "export.html",
         format=EXPORT_FORMAT,
         title=escape(title),
         figure_styles=style_sheet(),
-        plotly=get_plotlyjs(),
-        sections="".join(map(_section, exhibits)),
+        scripts=scripts(),
+        sections="".join(f"<section>{card(exhibit).html}</section>" for exhibit in exhibits),
         python=escape(python),
     )

@@ -1,7 +1,7 @@
 """A link is a view with every field written out, so a changed default never changes it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 from ..runtime.errors import InputError
@@ -20,6 +20,31 @@ def to_link(*parts: object) -> dict[str, str]:
         for name, value in to_fields(part).items()
     }
     return {"v": LINK_FORMAT, **written}
+
+
+def counted(link: Mapping[str, str]) -> dict[str, str]:
+    """`link`, made to show if it is cut short: it opens with its number of fields, and ends on
+    `present`, of whose value no beginning can be read."""
+    fields = {name: value for name, value in link.items() if name not in ("v", "present")}
+    return {"v": link["v"], "fields": str(len(link) - 1), **fields, "present": link["present"]}
+
+
+def shortfall(link: Mapping[str, str], names: Sequence[str]) -> str | None:
+    """A notice of which of a page's fields, `names`, a link has lost by being cut short.
+
+    A link that does not count its fields is known to be cut only if it ends before its model.
+    """
+    given, count = [name for name in link if name in names], link.get("fields", "")
+    whole = len(given) >= int(count) if count.isdecimal() and len(count) < 4 else "model" in link
+    if whole or "v" not in link:
+        return None
+    lost = [name for name in names if name not in link]
+    last = f" Its “{given[-1]}” may be incomplete." if given else ""
+    more = f" and {len(lost) - 6} more" * (len(lost) > 6)
+    return (
+        f"This link was cut short, so this may not be the view that was shared.{last} It lacks "
+        f"{', '.join(lost[:6])}{more}. Ask for the whole link."
+    )
 
 
 def from_link(example: T, parameters: Mapping[str, str]) -> tuple[T | None, dict[str, str]]:

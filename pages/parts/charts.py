@@ -1,6 +1,8 @@
 """Showing Plotly figures and tables, and keeping them for the Share menu."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import plotly.graph_objects as go
@@ -17,6 +19,21 @@ _PRESENTING_FONT_SIZE = 16
 def exhibits() -> list[Exhibit]:
     """The figures that this run of the page has drawn so far, which the Share menu exports."""
     return st.session_state["exhibits"]
+
+
+def exhibit(
+    key: str, title: str, picture: go.Figure | str, reading: str = "", rows: Rows = ()
+) -> None:
+    """Keep a figure for export, with what it is of."""
+    exhibits().append(Exhibit(key, title, picture, reading, rows, st.session_state["subject"]))
+
+
+@contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Say what the figures drawn meanwhile are of, where that is not the page's own request."""
+    usual, st.session_state["subject"] = st.session_state["subject"], subject
+    yield
+    st.session_state["subject"] = usual
 
 
 def plot(figure: go.Figure, key: str, **options: Any) -> None:
@@ -48,15 +65,26 @@ def chart(
             on_click(point["x"], point["y"])
 
     plot(figure, key, **{"on_select": clicked, "selection_mode": "points"} if on_click else {})
-    exhibits().append(Exhibit(key, figure.layout.title.text, figure, reading, rows))
+    exhibit(key, figure.layout.title.text, figure, reading, rows)
     if reading:
         st.caption(literal(reading))
 
 
+def as_text(rows: Rows) -> list[dict[str, Any]]:
+    """Rows for `st.table`, which would read their text as Markdown."""
+    return [
+        {
+            literal(name): literal(cell) if isinstance(cell, str) else cell
+            for name, cell in row.items()
+        }
+        for row in rows
+    ]
+
+
 def table(title: str, rows: Rows, key: str) -> None:
     question(title)
-    st.container(key=key).table(list(rows))
-    exhibits().append(tabulated(key, title, rows))
+    st.container(key=key).table(as_text(rows))
+    exhibits().append(replace(tabulated(key, title, rows), source=st.session_state["subject"]))
 
 
 def provenance(model: str, device: str, stored: bool) -> None:

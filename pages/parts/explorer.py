@@ -1,53 +1,20 @@
-"""What every explorer's page has around its own content: the tour, presenting, and sharing."""
+"""What every explorer's page has around its own content: talks, presenting, and sharing."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import streamlit as st
 
-from backend.explorers import EXPLORERS
 from backend.runtime.paths import ASSETS
 
 from . import share
-from .frame import PAGES, component, explained_errors, literal, open_page, set_icon
+from .frame import PAGES, Halt, component, explained_errors, open_page, set_icon
 from .selections import Selection
-from .view import View
+from .talks import adding, library, player, rehearsal
+from .view import CUE, View
 
 R = TypeVar("R")
-
-
-def _tour(name: str, view: View[Any]) -> None:
-    number, names, count = view["tour"], list(EXPLORERS), len(view.tour)
-    following = names[names.index(name) + 1 :][:1]
-    if number > count and following:
-        view.end_tour()
-        staged = {"tour": "1", "present": str(view["present"]).lower()}
-        st.switch_page(f"pages/{following[0]}.py", query_params=staged)
-    if not 1 <= number <= count:
-        return
-    stop = view.tour[number - 1]
-    onward = (
-        "Next" if number < count else f"On to {PAGES[following[0]][0]}" if following else "Finish"
-    )
-
-    def arrows(back: str, on: str) -> None:
-        st.button(
-            "Back",
-            key=back,
-            shortcut=back,
-            on_click=lambda: view.go_to(view["tour"] - 1),
-            disabled=number == 1,
-        )
-        st.button(onward, key=on, shortcut=on, on_click=lambda: view.go_to(view["tour"] + 1))
-
-    with st.container(key="tour", horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{number}/{count}** {literal(stop.sentence)}", width="stretch")
-        arrows("Left", "Right")
-        st.button("End", on_click=view.end_tour)
-    with st.container(key="clicker"):
-        arrows("PageUp", "PageDown")
-        component("scroll", {"stop": number, "look": stop.look}, "scroller")
 
 
 def _presenting(view: View[Any]) -> None:
@@ -58,32 +25,73 @@ def _presenting(view: View[Any]) -> None:
         )
 
 
+def _menus(view: View[Any]) -> tuple[Any, Any]:
+    """Draw the navigation's buttons, and give the menus that add to a talk and that share."""
+
+    def tour() -> None:
+        st.session_state[CUE] = library.TOUR, 1, view["present"]
+
+    st.space("stretch")
+    st.button("Tour", icon=":material/tour:", type="tertiary", on_click=tour)
+    st.button(
+        "Present",
+        icon=":material/slideshow:",
+        type="tertiary",
+        on_click=lambda: view.select(present=True),
+    )
+    lazy: dict[str, Any] = {"type": "tertiary", "on_change": "rerun"}
+    return (
+        st.popover("Add to talk", icon=":material/playlist_add:", key="add-to-talk", **lazy),
+        st.popover("Share", icon=":material/share:", key="share", **lazy),
+    )
+
+
 @contextmanager
 def explorer(name: str, purpose: str, example: R, selection: Selection) -> Iterator[View[R]]:
     """Frame a page that opens on the request `example`, and give the view that its widgets edit."""
+    if rehearsal.in_progress():
+        with rehearsal.backstage(name, example, selection) as unseen:
+            yield unseen
+        return
     navigation = open_page(name, purpose)
     set_icon()
-    view = View(example, selection, EXPLORERS[name].tour)
-    st.session_state["presenting"] = view["present"]
+    view, place, fill_caption = View(example, selection), None, None
     with navigation:
-        st.space("stretch")
-        st.button("Tour", icon=":material/tour:", type="tertiary", on_click=view.go_to, args=(1,))
-        st.button(
-            "Present",
-            icon=":material/slideshow:",
-            type="tertiary",
-            on_click=lambda: view.select(present=True),
-        )
-        sharing = st.popover(
-            "Share", icon=":material/share:", type="tertiary", key="share", on_change="rerun"
-        )
-    with st.container(gap=None):
-        _tour(name, view)
+        adding_menu, sharing_menu = _menus(view)
+    with st.container(key="wiring"):
+        library.keep(wanted=bool(view["talk"] or st.session_state.get(CUE, ("",))[0]))
+        view.listen()
+        component("breaks", None, "breaks")
+        scroller = st.container()
+    with st.container(gap=None), _stopping():
+        place = player.follow_cue(name, view)
+        st.session_state.update({"presenting": view["present"], "on stage": place is not None})
+        if place:
+            fill_caption = player.bar(name, place, view)
         if view["present"]:
             _presenting(view)
         view.report_link()
-    with explained_errors():
+        if place:
+            player.report_broken(place, view)
+    with scroller:
+        component("scroll", view.revealed, "scroller")
+    with explained_errors(), suppress(Halt):
         yield view
-    if sharing.open:
-        with sharing:
+    if fill_caption:
+        with suppress(Halt):
+            fill_caption()
+    if adding_menu.open:
+        with adding_menu:
+            adding.panel(name, view, place)
+    if sharing_menu.open:
+        with sharing_menu:
             share.panel(PAGES[name][0], view)
+
+
+@contextmanager
+def _stopping() -> Iterator[None]:
+    """A halt before the page's own content ends the run."""
+    try:
+        yield
+    except Halt:
+        st.stop()

@@ -15,8 +15,19 @@ from backend.runtime.paths import ASSETS
 PAGES = {
     "home": ("Cutaway", ":material/home:"),
     **{name: (each.title, f":material/{each.icon}:") for name, each in EXPLORERS.items()},
+    "talk": ("Talk", ":material/co_present:"),
 }
 _INSIDE_A_LINK_OR_ICON = re.compile(r"(?<=:)(?=[a-zA-Z/])|(?<=www)(?=\.)|(?<=@)")
+
+
+class Halt(Exception):
+    """Ends a page's own content, which is waiting for the visitor. Its frame is still drawn."""
+
+
+def start_run() -> None:
+    """Forget what the last run of the page drew."""
+    fresh = {"exhibits": [], "errors": [], "subject": "", "presenting": False, "on stage": False}
+    st.session_state.update(fresh)
 
 
 def open_page(name: str, purpose: str) -> Any:
@@ -28,7 +39,8 @@ def open_page(name: str, purpose: str) -> Any:
     st.set_page_config(page_title=title, layout="wide")
     for sheet in ("style.css", "figures.css"):
         st.html(ASSETS / "web" / sheet)
-    st.session_state.update(exhibits=[], presenting=False)
+    start_run()
+    st.session_state.update({"page before": st.session_state.get("page", name), "page": name})
     navigation = st.container(horizontal=True, vertical_alignment="center", key="navigation")
     with navigation:
         for page, (label, icon) in PAGES.items():
@@ -48,13 +60,23 @@ def literal(text: str) -> str:
     return _INSIDE_A_LINK_OR_ICON.sub("\u200b", escaped)
 
 
+def shown_errors() -> list[str]:
+    """The messages that this run of the page has shown so far."""
+    return st.session_state.setdefault("errors", [])
+
+
+def show_error(message: str) -> None:
+    st.error(literal(message), icon=":material/error:")
+    shown_errors().append(message)
+
+
 @contextmanager
 def explained_errors() -> Iterator[None]:
     """Show a failure's message in place of the rest of the block."""
     try:
         yield
     except CutawayError as error:
-        st.error(literal(str(error)), icon=":material/error:")
+        show_error(str(error))
 
 
 def question(title: str) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from backend.sharing.exports import Exhibit, Rows
+from backend.sharing.exports import Rows
 
-from .charts import exhibits
+from .charts import exhibit
 from .frame import component
 
 
@@ -38,4 +38,4 @@ def picture(
         st.rerun()
     component("picks", markup, key, '<div class="picture"></div>', on_picks_change=hear)
     if title:
-        exhibits().append(Exhibit(key, title, markup, rows=rows))
+        exhibit(key, title, markup, rows=rows)

@@ -1,5 +1,6 @@
 """Running backend work from a page, through the job queue that all visitors share."""
 
+import pickle
 import time
 import uuid
 from collections.abc import Callable, Hashable
@@ -7,6 +8,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 import streamlit as st
+from cachetools import LRUCache
 
 from backend.models.waits import expected_seconds
 from backend.runtime.errors import BusyError
@@ -14,13 +16,14 @@ from backend.runtime.jobs import Job, JobQueue
 from backend.runtime.settings import settings
 from backend.runtime.work import Work
 
-from .frame import literal
+from .frame import Halt, literal
 
 T = TypeVar("T")
 
 _POLL_SECONDS = 0.1
 _QUIET_POLLS = 6
 """A run that ends this soon shows no progress bar, so quick clicks do not flicker."""
+_PREPARED_BYTES = 100e6
 _DRAWING_SHARE = 0.1
 """The most of the time that drawing partial results may take from the run."""
 
@@ -43,6 +46,22 @@ def last_result(slot: str) -> Any:
     return _latest(slot)[1]
 
 
+def last_key(slot: str) -> Hashable:
+    """The key of that result."""
+    return _latest(slot)[0]
+
+
+def abandon(slot: str) -> None:
+    """Stop waiting for this visitor's job in `slot`."""
+    _queue().leave(_visitor(), slot)
+
+
+def _prepared() -> LRUCache[Hashable, Any]:
+    """The results of a talk's steps, which then need neither the queue nor a loaded model."""
+    fresh = LRUCache[Hashable, Any](_PREPARED_BYTES, lambda result: len(pickle.dumps(result)))
+    return st.session_state.setdefault("prepared", fresh)
+
+
 def _submit(slot: str, model: str, key: Hashable, work: Work[T]) -> Job[T]:
     """What the visitor asked for before in this slot is given up."""
     _queue().leave(_visitor(), slot, but=(slot, key))
@@ -58,7 +77,7 @@ def _stop_if_left(slot: str, key: Hashable) -> None:
     if st.session_state.get("left") == (slot, key):
         st.info("You left the line, so this was not run.")
         st.button("Join the line again", on_click=lambda: st.session_state.pop("left", None))
-        st.stop()
+        raise Halt
 
 
 def _status(job: Job[Any], place: int, seconds: float) -> str:
@@ -108,18 +127,25 @@ def run(
     Each `slot` keeps the visitor's last result, so a rerun that changes only the view is free.
     `ahead` is the slot, key and work of a later `run`, which then starts beside this one.
     """
-    last_key, result = _latest(slot)
-    if last_key == key:
+    if (slot, key) in _prepared():
+        st.session_state[f"result {slot}"] = key, _prepared()[slot, key]
+    if last_key(slot) == key:
         st.empty()  # It holds the place of the progress bar, so that nothing below is drawn anew.
-        return result
+        return _kept(slot, key, last_result(slot))
     _stop_if_left(slot, key)
     job = _submit(slot, model, key, work)
-    if ahead and _latest(ahead[0])[0] != ahead[1]:
+    if ahead and last_key(ahead[0]) != ahead[1]:
         with suppress(BusyError):  # Its own `run` will say so.
             _submit(ahead[0], model, *ahead[1:])
     # Every read of the session's state lets Streamlit stop this script for a newer click.
     with _queue().attending(_visitor()):
         _wait(job, lambda: _leave(slot, key), draw, seconds or expected_seconds())
-    result = job.result()
+    return _kept(slot, key, job.result())
+
+
+def _kept(slot: str, key: Hashable, result: T) -> T:
     st.session_state[f"result {slot}"] = key, result
+    if "rehearsal" in st.session_state:
+        with suppress(ValueError):  # It is larger than the whole store.
+            _prepared()[slot, key] = result
     return result

@@ -8,9 +8,10 @@ import streamlit as st
 
 from backend.explorers import explorer_of
 from backend.sharing import exports
+from backend.sharing.cards import card, standing_alone
 from backend.studies.tables import as_csv
 
-from .charts import exhibits
+from .charts import exhibits, plot
 from .frame import component
 from .view import View
 
@@ -20,16 +21,18 @@ _IMAGE_BUTTONS = '<div class="saving"><button>PNG</button><button>SVG</button></
 def _figure(link: dict[str, str]) -> None:
     shown = {exhibit.key: exhibit for exhibit in exhibits()}
     exhibit = shown[st.selectbox("Figure", list(shown), format_func=lambda key: shown[key].title)]
-    images, data = st.columns(2, vertical_alignment="center")
+    images, files = st.columns(2, vertical_alignment="center")
     with images:
-        component(
-            "save", {"key": exhibit.key, "css": exports.style_sheet()}, "save", _IMAGE_BUTTONS
-        )
+        data = {"key": exhibit.key, "card": card(exhibit).html, "css": exports.style_sheet()}
+        if not isinstance(exhibit.picture, str):
+            plot(standing_alone(exhibit.picture), "standing-alone")  # Off screen, to be copied.
+            data["plot"] = exhibit.title
+        component("save", data, "save", _IMAGE_BUTTONS)
     writers: dict[str, Callable[[], str | bytes]] = {
         "CSV": lambda: as_csv(exports.table(exhibit)).encode("utf-8-sig"),
         "JSON": lambda: exports.as_json(exhibit, link),
     }
-    with data.container(horizontal=True):
+    with files.container(horizontal=True):
         for form, write in writers.items():
             st.download_button(form, write, f"{exhibit.key}.{form.lower()}", on_click="ignore")
 
@@ -38,7 +41,7 @@ def panel(title: str, view: View[Any]) -> None:
     if view.current is None or not exhibits():
         st.write("There is nothing to share until this page has a result.")
         return
-    link, shown = st.query_params.to_dict(), exhibits()
+    link, shown = view.link, exhibits()
     python = explorer_of(view.current).snippet(view.current, view.selected)
     st.caption("This link opens the same view. It is also in the address bar.")
     st.code(f"{st.context.url}?{urlencode(link)}", language=None, width=440)
@@ -49,5 +52,5 @@ def panel(title: str, view: View[Any]) -> None:
         f"cutaway-{title.lower()}.html",
         on_click="ignore",
     )
-    st.caption("The Python that reproduces it:")
+    st.caption("The Python that reproduces it. After `make run`, run it with `.venv/bin/python`.")
     st.code(python, width=440)

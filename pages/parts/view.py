@@ -1,51 +1,65 @@
 """A page's request and selection: edited by widgets, kept across pages, and mirrored in the link."""
 
-import math
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar, get_args, get_type_hints
 
 import streamlit as st
 
-from backend.explorers import Stop
+from backend.explorers import Stop, explorer_of
 from backend.models.catalogue import model_spec
 from backend.runtime.errors import InputError
-from backend.runtime.records import field_names, fields_of
-from backend.sharing.links import from_link, to_link
+from backend.runtime.records import field_names, fields_of, from_fields
+from backend.sharing.links import counted, from_link, shortfall, to_link
+from backend.text.prompts import LINE_BREAK
 
+from .address import Address
 from .frame import literal
 from .selections import Selection
 
 R = TypeVar("R")
 
+CUE = "cue"
+"""The session's key for a step that was asked for: its talk, its number, and whether to present."""
 _UNDO_DEPTH = 200
-_LAG_SECONDS = 5
-_TRACKING = re.compile(r"v$|utm_|.*clid$")
+_TRACKING = re.compile(r"(?:v|fields)$|utm_|.*clid$")
 """Link parameters that are no field, and no damage either."""
 
 
 class View(Generic[R]):
     """Holds fields rather than a request, so that what was typed survives being refused."""
 
-    def __init__(self, example: R, selection: Selection, tour: Sequence[Stop]) -> None:
+    def __init__(
+        self,
+        example: R,
+        selection: Selection,
+        tour: Sequence[Stop] = (),
+        *,
+        state: dict[str, Any] | None = None,
+    ) -> None:
+        """With a `state` of its own, the view is apart from the visitor's and from the address bar."""
         self._example, self._unselected, self.tour = example, selection, tour
         self._name = type(example).__name__
-        fresh: dict[str, Any] = {"link": {}, "history": [], "fault": None, "ignored": {}}
-        self._state = st.session_state.setdefault(
-            self._name, fresh | {"fields": fields_of(example) | fields_of(selection)}
-        )
+        self._state = st.session_state.setdefault(self._name, {}) if state is None else state
+        if not self._state:
+            self._state.update(fields=fields_of(example) | fields_of(selection), history=[])
+            self._state.update(fault=None, notices=[], step_fault="", revealed=None)
         self.current: R | None = None
         """The request, once it has been accepted in this run."""
-        link = st.query_params.to_dict()
-        # A click sent before the browser got the new address still carries an old one.
-        settled = time.monotonic() - self._state.get("changed", -math.inf) > _LAG_SECONDS
-        if link and link != self._state["link"] and (settled or set(link) <= {"tour", "present"}):
+        self.link: dict[str, str] = {}
+        """The link's parameters, from then on."""
+        self._address = Address(self._name) if state is None else None
+        if self._address and (link := self._address.new_link()):
             self._open(link)
 
+    def listen(self) -> None:
+        """Follow the browser's Back and Forward buttons."""
+        if self._address:
+            self._address.listen()
+
     def _open(self, link: dict[str, str]) -> None:
-        self._state["link"] = link
         try:
             request, ignored = from_link(self._example, link)
             selection, unread = from_link(self._unselected, link)
@@ -53,17 +67,17 @@ class View(Generic[R]):
             self._state["fault"] = f"This link cannot be opened. {error}"
             return
         if selection and selection.tour and not request:
-            self.select(present=selection.present)
-            self.go_to(selection.tour)
+            st.session_state[CUE] = selection.talk, selection.tour, selection.present
         elif request or selection:
             request, selection = request or self._example, selection or self._unselected
-            self._state["fields"] = fields_of(request) | fields_of(selection)
-        foreign = (
-            name for name in link if name not in self._state["fields"] and not _TRACKING.match(name)
-        )
-        self._state["ignored"] = (
-            ignored | unread | dict.fromkeys(foreign, "This page has no such field.")
-        )
+            self._state.update(fields=fields_of(request) | fields_of(selection), step_fault="")
+        foreign = (n for n in link if n not in self._state["fields"] and not _TRACKING.match(n))
+        reasons = ignored | unread | dict.fromkeys(foreign, "This page has no such field.")
+        instead = {field_names(self._example)[0]: " This page shows the example's instead."}
+        self._state["notices"] = [
+            f"This link's “{field[:40]}” was ignored. {reason}{instead.get(field, '')}"
+            for field, reason in reasons.items()
+        ] + list(filter(None, [shortfall(link, list(self._state["fields"]))]))
 
     def __getitem__(self, field: str) -> Any:
         return self._state["fields"][field]
@@ -76,32 +90,61 @@ class View(Generic[R]):
         """The fields of the selection, as they stand."""
         return self._part(self._unselected)
 
+    @property
+    def selection(self) -> Selection:
+        return type(self._unselected)(**self.selected)
+
     def select(self, **fields: Any) -> None:
         """Set fields without adding a step to the undo history."""
-        self._state.update(fields=self._state["fields"] | fields, changed=time.monotonic())
+        self._state["fields"] = self._state["fields"] | fields
 
     def change(self, **fields: Any) -> None:
         """Set fields as one step that can be undone."""
         history = [*self._state["history"], self._part(self._example)][-_UNDO_DEPTH:]
-        self._state.update(history=history, fault=None, ignored={})
+        self._state.update(history=history, fault=None, notices=[], step_fault="")
         self.select(**fields)
 
+    def reveal(self, *keys: str, from_top: bool = False) -> None:
+        """Scroll until the elements with these keys are on screen."""
+        self._state["revealed"] = {"keys": keys, "fromTop": from_top, "serial": str(time.time_ns())}
+
+    @property
+    def revealed(self) -> dict[str, Any] | None:
+        return self._state["revealed"]
+
     def go_to(self, number: int) -> None:
-        """Show a stop of the tour. Past either end, the view stays as it is."""
-        if not 1 <= number <= len(self.tour):
-            return self.select(tour=number)
-        if not 1 <= self["tour"] <= len(self.tour):
-            self._state["before the tour"] = self._state["fields"]
-        stop, staged = self.tour[number - 1], {"tour": number, "present": self["present"]}
-        return self.change(
-            **fields_of(stop.request), **fields_of(self._unselected) | {**stop.selection} | staged
-        )
+        """Ask for a step of the talk that is being given, or else of the tour."""
+        st.session_state[CUE] = self["talk"], number, self["present"]
+
+    def _enter_talk(self) -> None:
+        if not self["tour"]:
+            self._state["before the talk"] = self._state["fields"]
+
+    def show(self, request: R, selected: Mapping[str, Any], **staging: Any) -> None:
+        """Show a step of a talk. Raises InputError if `selected` is no selection of this page."""
+        selection = from_fields(type(self._unselected), selected)
+        self._enter_talk()
+        self.change(**fields_of(request), **fields_of(selection) | staging)
+
+    def refuse_step(self, fault: str, **staging: Any) -> None:
+        """Stand at a step that cannot be shown."""
+        self._enter_talk()
+        self.select(**staging)
+        self._state["step_fault"] = fault
+
+    @property
+    def step_fault(self) -> str:
+        return self._state["step_fault"]
+
+    def finish_talk(self) -> None:
+        """Leave the talk, and keep its last view."""
+        self._state.pop("before the talk", None)
+        self.end_tour()
 
     def end_tour(self) -> None:
-        """Give back the view that the tour replaced."""
-        self.change(
-            **self._state.pop("before the tour", {}) | {"tour": 0, "present": self["present"]}
-        )
+        """Leave the talk, and give back the view that it replaced."""
+        staging = {"tour": 0, "talk": "", "present": self["present"]}
+        self.change(**self._state.pop("before the talk", {}) | staging)
 
     @property
     def can_undo(self) -> bool:
@@ -125,6 +168,20 @@ class View(Generic[R]):
             self[field] if options is None else self.among(field, options, otherwise)
         )
         return {"key": key, "on_change": lambda: store(**{field: st.session_state[key]}, **also)}
+
+    def bound_line(
+        self, field: str, along: Callable[[str], dict[str, Any]] = lambda _: {}, **also: Any
+    ) -> dict[str, Any]:
+        """`bound`, for a box of one line that shows ↵ for a break. `along(text)` changes with it."""
+        key = self.bound(field)["key"]
+        st.session_state[key] = self[field].replace("\n", LINE_BREAK)
+        store = self.change if field in fields_of(self._example) else self.select
+
+        def typed() -> None:
+            text = st.session_state[key].replace(LINE_BREAK, "\n")
+            store(**{field: text}, **along(text), **also)
+
+        return {"key": key, "on_change": typed}
 
     def choices(self, field: str) -> tuple[Any, ...]:
         """The values that a field of the selection may take, from its `Literal` type."""
@@ -150,22 +207,17 @@ class View(Generic[R]):
             st.error(literal(self._state["fault"]), icon=":material/link_off:")
             st.button("Start afresh", on_click=self.change)
             st.stop()
-        for field, reason in self._state["ignored"].items():
-            first = field == field_names(self._example)[0]
-            instead = " This page shows the example's instead." if first else ""
-            st.warning(
-                literal(f"This link's “{field[:40]}” was ignored. {reason}{instead}"),
-                icon=":material/link_off:",
-            )
+        for notice in self._state["notices"]:
+            st.warning(literal(notice), icon=":material/link_off:")
 
     def request(self, offered: Sequence[str]) -> R:
         """The request as it stands. A link cannot name a model that the host does not offer."""
         check_offered("model", self["model"], offered)
         self.current = type(self._example)(**self._part(self._example))
-        selection = type(self._unselected)(**self._part(self._unselected))
-        link = self._state["link"] = to_link(self.current, selection)
-        if st.query_params.to_dict() != link:
-            st.query_params.from_dict(link)
+        st.session_state["subject"] = explorer_of(self.current).talks.subject(self.current)
+        self.link = counted(to_link(self.current, self.selection))
+        if self._address:
+            self._address.write(self.link)
         return self.current
 
 

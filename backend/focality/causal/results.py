@@ -1,5 +1,6 @@
 """What is asked of patching, and what patching and ablation give back. Loads without torch."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -54,6 +55,13 @@ class PatchRequest:
     @property
     def model_label(self) -> str:
         return model_spec(self.model, self.adapter).label
+
+
+def patch_request(request: FocalityRequest, selection: Mapping[str, Any]) -> PatchRequest:
+    """The patching that the page shows, for its request and its selection."""
+    shared = {name: getattr(request, name) for name in ("model", "adapter", "chat", "target")}
+    chosen = {name: selection[name] for name in ("corrupt", "site") if name in selection}
+    return PatchRequest(request.prompt, **shared, **chosen)
 
 
 @dataclass(frozen=True)

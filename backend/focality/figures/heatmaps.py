@@ -67,13 +67,14 @@ def _top_down(figure: go.Figure, rows: int = len(TYPES)) -> go.Figure:
 
 
 def outlined(figure: go.Figure, cell: Cell) -> go.Figure:
+    """With a box round one cell, or with row −1 round its whole column."""
     column, row = cell
     return figure.add_shape(
         type="rect",
         x0=column - 0.5,
         x1=column + 0.5,
-        y0=row - 0.5,
-        y1=row + 0.5,
+        y0=max(row, 0) - 0.5,
+        y1=row + 0.5 if row >= 0 else len(figure.data[0].y) - 0.5,
         line={"color": "#111", "width": 2},
     )
 

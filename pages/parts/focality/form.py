@@ -1,16 +1,25 @@
 """The focality page's form, and getting the analysis that it asks for."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 import streamlit as st
 
 from backend import examples
-from backend.focality import Analysis, FocalityRequest, analyse, propose, variables
+from backend.focality import (
+    Analysis,
+    Estimate,
+    FocalityRequest,
+    analyse,
+    estimate,
+    propose,
+    variables,
+)
 from backend.focality.examples import PROMPTS
 from backend.focality.figures import heatmaps, words
 from backend.focality.measurement import METRICS
@@ -19,19 +28,23 @@ from backend.models.device import gpu_expected
 from backend.models.waits import expected_seconds
 from backend.runtime.errors import CostlyError
 from backend.runtime.settings import settings
+from backend.runtime.work import Work
+from backend.text.prompts import LONGEST_PROMPT
 
 from ..charts import plot
-from ..frame import explained_errors, literal
+from ..frame import Halt, explained_errors, show_error
 from ..running import last_result, run
 from ..view import View, check_offered
 
 FocalityView = View[FocalityRequest]
+T = TypeVar("T")
 
 _LINK_SECONDS = 20
 """A link that would run for longer than this asks first."""
 _PASSES_A_SUBSET = 4
 _OTHER_WORDS: dict[str, Any] = {"followed": -1, "masked": 0}
 """Selections that mean nothing once the variables change."""
+_OTHER_PROMPT: dict[str, Any] = {"target": "", "target_token": 0, "corrupt": "", "place": -1}
 _SIGNS = {"absolute": "All, by size", "positive": "Positive", "negative": "Negative"}
 
 
@@ -75,7 +88,13 @@ def _options(view: FocalityView) -> None:
         horizontal=True,
         **view.bound("sign"),
     )
-    st.text_input("Mask token", placeholder="The model's unknown token", **view.bound("mask"))
+    st.text_input(
+        "Mask token",
+        placeholder="The model's unknown token",
+        help="One token, or “resampled” for another word of the same role in each absent word's place.",
+        **view.bound("mask"),
+    )
+    st.toggle("Ask through the model's chat template", **view.bound("chat"))
     if settings().adapters or view["adapter"]:
         adapters = ("", *settings().adapters)
         st.selectbox(
@@ -88,10 +107,22 @@ def _options(view: FocalityView) -> None:
 
 def _examples(view: FocalityView) -> None:
     def load(request: FocalityRequest) -> None:
-        view.change(prompt=request.prompt, roles=request.roles, **_OTHER_WORDS)
+        view.change(
+            prompt=request.prompt, roles=request.roles, samples=0, **_OTHER_WORDS, **_OTHER_PROMPT
+        )
 
     for name, request in PROMPTS.items():
         st.button(name, on_click=load, args=(request,), type="tertiary")
+
+
+def _typed(view: FocalityView, prompt: str) -> dict[str, Any]:
+    """What changes along with the prompt. Roles that were set by hand stay with their words."""
+    old, new = view["prompt"][:LONGEST_PROMPT], prompt[:LONGEST_PROMPT]
+    roles = variables.carried_roles(old.lstrip(), view["roles"], new.lstrip())
+    fits = len(variables.detect_words(new)) <= most_variables()
+    return (
+        {"roles": roles, "samples": 0 if fits else view["samples"]} | _OTHER_WORDS | _OTHER_PROMPT
+    )
 
 
 def prompt_form(view: FocalityView) -> FocalityRequest:
@@ -99,10 +130,10 @@ def prompt_form(view: FocalityView) -> FocalityRequest:
         st.text_input(
             "Arithmetic prompt (press Enter to run)",
             width="stretch",
-            **view.bound("prompt", roles=(), **_OTHER_WORDS),
+            **view.bound_line("prompt", lambda prompt: _typed(view, prompt)),
         )
         with st.container(width=230):
-            view.model_picker(offered_models(), adapter="")
+            view.model_picker(offered_models(), adapter="", ablate=(), target_token=0)
         with st.popover("Try", key="try"):
             _examples(view)
         editor = st.popover("Roles", key="roles")
@@ -114,55 +145,78 @@ def prompt_form(view: FocalityView) -> FocalityRequest:
     return request
 
 
-def _most_variables() -> int:
+def most_variables() -> int:
     return variables.MOST_VARIABLES if gpu_expected() else variables.MOST_VARIABLES_ON_CPU
 
 
-def analysis_for(view: FocalityView, request: FocalityRequest, slot: str) -> Analysis:
+def _check_offered(request: FocalityRequest) -> None:
     check_offered("model", request.model, offered_models())
     check_offered("adapter", request.adapter, ("", *settings().adapters))
-    for known in (last_result("focality"), last_result("pinned"), examples.stored(Analysis)):
-        if known and (analysis := known.reread(request)):
-            return analysis
-    prompt = variables.read_prompt(request.prompt, request.roles, _most_variables())
-    frames = count()
 
-    def draw(so_far: Analysis) -> None:
-        so_far = replace(so_far, request=request)
-        with st.container():
-            st.html(words.prompt_html(so_far.prompt, so_far.measurement.answer))
-            figures = heatmaps.by_type(so_far), heatmaps.by_order(so_far)
-            for column, figure in zip(st.columns(2), figures, strict=True):
-                with column:
-                    plot(figure, f"filling-{slot}-{next(frames)}")
 
+def agreed(
+    view: FocalityView, slot: str, request: Any, work: Callable[[float], Work[T]], *shown: Any
+) -> T:
+    """Run `work(ask_above)`. If a link asked for it and it is long, ask the visitor first."""
     ask_above = math.inf if view.can_undo else _LINK_SECONDS  # Nothing to undo: it came by link.
-    seconds = expected_seconds(
-        request.model, _PASSES_A_SUBSET * 2 ** len(prompt.variables), tokens=12
-    )
-    asked = replace(request, metric="cosine", sign="absolute")  # Every reading shares one run.
     try:
-        found = run(slot, request.model, asked, analyse(asked, ask_above=ask_above), draw, seconds)
-        return replace(found, request=request)
+        return run(slot, request.model, request, work(ask_above), *shown)
     except CostlyError as error:
         if view.can_undo:  # It joined the run of someone who has yet to agree.
             st.rerun()
         st.info(str(error), icon=":material/hourglass:")
         st.button("Run it", type="primary", on_click=view.change)
-        return st.stop()
+        raise Halt from error
+
+
+def estimated(view: FocalityView, request: FocalityRequest) -> Estimate:
+    _check_offered(request)
+    return agreed(view, "estimate", request, lambda most: estimate(request, most))
+
+
+def analysis_for(view: FocalityView, request: FocalityRequest, slot: str) -> Analysis:
+    _check_offered(request)
+    for known in (last_result("focality"), last_result("pinned"), examples.stored(Analysis)):
+        if known and (analysis := known.reread(request)):
+            return analysis
+    prompt = variables.read_prompt(request.prompt, request.roles, most_variables())
+    frames = count()
+
+    def draw(so_far: Analysis) -> None:
+        so_far = replace(so_far, request=request)
+        with st.container():
+            st.html(words.answered_html(so_far))
+            figures = heatmaps.by_type(so_far), heatmaps.by_order(so_far)
+            for column, figure in zip(st.columns(2), figures, strict=True):
+                with column:
+                    plot(figure, f"filling-{slot}-{next(frames)}")
+
+    seconds = expected_seconds(
+        request.model, _PASSES_A_SUBSET * 2 ** len(prompt.variables), tokens=12
+    )
+    metric = "answer" if request.metric == "answer" else "cosine"  # The others share one run.
+    asked = replace(request, metric=metric, sign="absolute")  # type: ignore[arg-type]
+    found = agreed(view, slot, asked, lambda most: analyse(asked, ask_above=most), draw, seconds)
+    return replace(found, request=request)
 
 
 def analysed(view: FocalityView, request: FocalityRequest) -> Analysis:
+    variables.read_prompt(request.prompt, request.roles, variables.MOST_SAMPLED)
     try:
         return analysis_for(view, request, "focality")
     except variables.TooLargeError as error:
-        st.error(literal(str(error)), icon=":material/error:")
-    proposal = run("proposal", request.model, request, propose(request, _most_variables()))
-    st.write(f"With the other words frozen, these {len(proposal.prompt.variables)} variables fit:")
+        show_error(str(error))
+    st.button(
+        "Keep every word, and estimate from a sample", on_click=lambda: view.change(samples=-1)
+    )
+    proposal = run("proposal", request.model, request, propose(request, most_variables()))
+    st.write(
+        f"Or, with the other words frozen, these {len(proposal.prompt.variables)} variables fit:"
+    )
     st.html(words.prompt_html(proposal.prompt))
     st.button(
         f"Run this, in about {proposal.seconds + 1:.0f} seconds",
         type="primary",
         on_click=lambda: view.change(roles=proposal.request.roles, **_OTHER_WORDS),
     )
-    return st.stop()
+    raise Halt

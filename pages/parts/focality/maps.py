@@ -6,12 +6,13 @@ from typing import Any
 import streamlit as st
 
 from backend import examples
-from backend.focality import Analysis, variables
-from backend.focality.figures import heatmaps, words
+from backend.focality import Analysis, Estimate, variables
+from backend.focality.figures import heatmaps, interventions, words
 from backend.focality.figures.heatmaps import TYPE_NAMES
+from backend.focality.talks import subject
 
-from ..charts import chart, provenance
-from ..frame import explained_errors
+from ..charts import about, chart, provenance
+from ..frame import explained_errors, literal
 from ..picture import picture
 from .form import FocalityView, analysis_for
 
@@ -19,31 +20,75 @@ from .form import FocalityView, analysis_for
 def selected_cell(view: FocalityView, analysis: Analysis) -> tuple[int, int]:
     """A layer, and a group that has members."""
     layers = range(1, len(analysis.values))
-    groups = [group for group, members in enumerate(analysis.members) if members.any()]
+    groups = [group for group, members in enumerate(analysis.groups) if members.any()]
     return view.among("layer", layers, layers[-1]), view.among("group", groups, groups[0])
+
+
+def _choose(view: FocalityView, analysis: Analysis, layer: int, group: int) -> None:
+    """Open a cell's details, or for the last column the noise profile, and bring them into view."""
+    if layer >= len(analysis.values):
+        view.select(tab="Baseline")
+        return view.reveal("noise")
+    tab = view.among("tab", ("Heads", "Words"), "Interactions")
+    view.select(layer=layer, group=group, followed=-1, tab=tab)
+    return view.reveal("tab")
 
 
 def _clickable(
     view: FocalityView, analysis: Analysis, orders: bool, reading: str = "", **style: Any
 ) -> None:
     layer, group = selected_cell(view, analysis)
-    first = len(TYPE_NAMES) if orders else 0
-    figure = (heatmaps.by_order if orders else heatmaps.by_type)(analysis, **style)
-    if orders == (group >= len(TYPE_NAMES)):
-        heatmaps.outlined(figure, (layer, group - first))
+    if orders:
+        rows = list(range(len(TYPE_NAMES), len(analysis.members)))
+        figure = heatmaps.by_order(analysis, **style)
+    else:
+        rows = heatmaps.type_rows(analysis, entities := _splits_entities(view, analysis))
+        figure = heatmaps.by_type(analysis, entities=entities, **style)
+    if group in rows:
+        heatmaps.outlined(figure, (layer, rows.index(group)))
 
     def choose(x: int, y: str) -> None:
-        tab = view.among("tab", ("Heads", "Words"), "Interactions")
-        view.select(
-            layer=x, group=first + list(figure.data[0].y).index(str(y)), followed=-1, tab=tab
-        )
+        _choose(view, analysis, x, rows[list(figure.data[0].y).index(str(y))])
 
     chart(figure, "by-order" if orders else "by-type", reading, on_click=choose)
 
 
-def _prompt(analysis: Analysis, key: str, title: str) -> None:
-    rows = [{"variable": word.text, "role": word.role} for word in analysis.prompt.variables]
-    picture(words.prompt_html(analysis.prompt, analysis.measurement.answer), key, title, rows)
+def _splits_entities(view: FocalityView, analysis: Analysis) -> bool:
+    return view["entities"] and "entity" in analysis.prompt.roles
+
+
+def prompt_words(result: Analysis | Estimate) -> None:
+    rows = [{"variable": word.text, "role": word.role} for word in result.prompt.variables]
+    picture(words.answered_html(result), "prompt", "The prompt and its variables", rows)
+
+
+def notices(view: FocalityView, result: Analysis | Estimate) -> None:
+    """What a reader must know before trusting the picture."""
+    for warning in result.warnings:
+        st.warning(literal(warning), icon=":material/warning:")
+    if result.intact:
+        with st.container(horizontal=True, vertical_alignment="center", key="ablated"):
+            st.markdown(literal(interventions.ablated_reading(result)), width="stretch")
+            st.button("Restore", icon=":material/undo:", on_click=lambda: view.change(ablate=()))
+
+
+def _footer(view: FocalityView, analysis: Analysis) -> None:
+    def check_masks() -> None:
+        view.select(masks=True, tab="Baseline")
+        view.reveal("by-mask")
+
+    if "entity" in analysis.prompt.roles:
+        label = "Interactions of entities count as background. Give them a row of their own"
+        st.toggle(label, **view.bound("entities"))
+    stored = analysis.measurement is examples.stored(Analysis).measurement
+    with st.container(horizontal=True, vertical_alignment="center"):
+        provenance(analysis.request.model_label, analysis.measurement.device, stored)
+        st.button(
+            "Does another mask change this?",
+            type="tertiary",
+            icon=":material/rule:",
+            on_click=check_masks,
+        )
 
 
 def _buttons(view: FocalityView, analysis: Analysis) -> None:
@@ -51,9 +96,11 @@ def _buttons(view: FocalityView, analysis: Analysis) -> None:
     flipped = variables.flipped(request.prompt, request.roles)
     st.button(
         "Flip the operator",
-        help="Pin this result, and run the prompt with another operator.",
+        help="Run the prompt with another operator, and pin this result unless another is pinned.",
         disabled=flipped is None,
-        on_click=lambda: view.change(pinned=request, prompt=flipped),
+        on_click=lambda: view.change(
+            pinned=view["pinned"] or request, prompt=flipped, target="", target_token=0, corrupt=""
+        ),
     )
     if view["pinned"]:
         st.button("Unpin", on_click=lambda: view.select(pinned=None))
@@ -73,7 +120,7 @@ def _alone(view: FocalityView, analysis: Analysis) -> None:
 
 
 def _continues(analysis: Analysis) -> str:
-    model, answer = analysis.request.model_label, analysis.measurement.answer
+    model, answer = analysis.request.model_label, analysis.reply.shown
     missing = heatmaps.empty_types(analysis)
     return f"{model} continues “{analysis.prompt.text}” with “{answer}”{missing}"
 
@@ -81,7 +128,7 @@ def _continues(analysis: Analysis) -> str:
 def _compared(view: FocalityView, analysis: Analysis, pinned: Analysis) -> None:
     reading = heatmaps.difference_reading(analysis, pinned)
     left, right = st.columns(2)
-    with left:
+    with left, about(subject(pinned.request)):
         chart(
             heatmaps.by_type(pinned, question="Pinned: which kinds of word work together?"),
             "pinned-type",
@@ -98,7 +145,10 @@ def _compared(view: FocalityView, analysis: Analysis, pinned: Analysis) -> None:
         )
     left, right = st.columns(2)
     with left:
-        chart(heatmaps.by_order(pinned, "Pinned: how many words work together?"), "pinned-order")
+        with about(subject(pinned.request)):
+            chart(
+                heatmaps.by_order(pinned, "Pinned: how many words work together?"), "pinned-order"
+            )
         chart(heatmaps.difference(analysis, pinned, False), "type-difference", reading)
     with right:
         _clickable(view, analysis, True, question="Current: how many?")
@@ -109,8 +159,9 @@ def show(view: FocalityView, analysis: Analysis) -> None:
     request = analysis.request
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=True):
         with st.container(width="stretch", key="words"):
-            _prompt(analysis, "prompt", "The prompt and its variables")
+            prompt_words(analysis)
         _buttons(view, analysis)
+    notices(view, analysis)
     pinned = None
     with explained_errors():
         if view["pinned"]:
@@ -125,9 +176,4 @@ def show(view: FocalityView, analysis: Analysis) -> None:
                 "Pinned. Now change the prompt or the model to compare.", icon=":material/keep:"
             )
         _alone(view, analysis)
-    if heatmaps.dangling_space(analysis):
-        st.caption(
-            "This model joins a space to the number after it, so a last lone space misleads it. End on : or = instead."
-        )
-    stored = analysis.measurement is examples.stored(Analysis).measurement
-    provenance(request.model_label, analysis.measurement.device, stored)
+    _footer(view, analysis)

@@ -4,19 +4,30 @@ from dataclasses import dataclass
 from typing import Literal
 
 from backend.focality import FocalityRequest
+from backend.focality.causal.results import Site
 from backend.focality.measurement import HeadValue
 
 from ..selections import Selection
 
+Tab = Literal[
+    "Interactions",
+    "Answer",
+    "Intervene",
+    "Baseline",
+    "Heads",
+    "Words",
+    "Mask by hand",
+    "Many prompts",
+    "Study",
+]
+
 
 @dataclass(frozen=True)
 class FocalitySelection(Selection):
-    tab: Literal["Interactions", "Baseline", "Heads", "Words", "Mask by hand", "Study"] = (
-        "Interactions"
-    )
+    tab: Tab = "Interactions"
     layer: int = -1
     group: int = 2
-    """A type, or past the types an order."""
+    """As `Analysis.groups` numbers them: a type, an order, or a half of the background."""
     followed: int = -1
     """A subset."""
     head: int = 0
@@ -26,4 +37,23 @@ class FocalitySelection(Selection):
     pinned: FocalityRequest | None = None
     kind: Literal["one operator", "two operators"] = "one operator"
     matched: bool = False
-    """Whether the study shows order-matched focality."""
+    """Whether the study and the sets show order-matched focality."""
+    entities: bool = False
+    """Whether entities have a row of their own."""
+    masks: bool = False
+    """Whether the prompt is run under other masks too."""
+    experiment: Literal["Patching", "Ablation"] = "Patching"
+    corrupt: str = ""
+    """The second prompt, for patching."""
+    site: Site = "resid"
+    place: int = -1
+    """The token or the head that is patched."""
+    survey: Literal["Sets of prompts", "Operand grid"] = "Sets of prompts"
+    first: str = ""
+    second: str = ""
+    """With `first`, the user's sets of prompts, one a line."""
+    by_verdict: bool = False
+    quantity: str = "probability"
+    least: int = 1
+    most: int = 6
+    """With `least`, the range of the grid's operands."""

@@ -4,17 +4,18 @@ import streamlit as st
 
 from backend.focality.interactions import TYPES
 from backend.focality.study import figures
-from backend.focality.study.findings import FOLDER, STRONG, load_findings, load_lora
+from backend.focality.study.findings import FOLDER, STRONG, load_causal, load_findings, load_lora
 
-from ..charts import chart, table
+from ..charts import about, chart, table
 from .form import FocalityView
 
 
 def _profiles(view: FocalityView) -> None:
     findings = load_findings()
+    sizes = [sweep.prompts for sweep in findings.sweeps]
     st.caption(
-        f"Stored results of `cutaway study focality`: {findings.sweeps[0].prompts} prompts for each model and kind, "
-        "with 95% intervals over prompts. The late layers are the last third."
+        f"Stored results of `cutaway study focality`: {min(sizes)} to {max(sizes)} prompts for each model, "
+        "mask and kind, with 95% intervals over prompts. The late layers are the last third."
     )
     table("Which of the paper's claims hold here?", figures.claims_table(findings), "claims")
     st.caption(
@@ -24,7 +25,7 @@ def _profiles(view: FocalityView) -> None:
     chart(
         figures.accuracy(findings),
         "study-accuracy",
-        "The first number of the greedy continuation is the answer.",
+        "The answer is the reply's first number, or the result of any working that it opens with.",
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kind = st.segmented_control(
@@ -62,12 +63,23 @@ def _lora(kind: str) -> None:
     table("Do the paper's LoRA claims hold?", figures.lora_table(lora), "lora-claims")
 
 
+def _causal() -> None:
+    findings = load_causal()
+    for column, within in zip(st.columns(2), (False, True), strict=True):
+        with column:
+            key = "causal-within" if within else "causal"
+            chart(figures.causal(findings, within), key, figures.causal_reading(findings, within))
+
+
 def show(view: FocalityView) -> None:
-    _profiles(view)
-    _lora(view["kind"])
+    with about("Stored results of cutaway study focality"):
+        _profiles(view)
+        _causal()
+        _lora(view["kind"])
     with st.container(horizontal=True):
         for label, name in (
             ("The study's tidy table", "table.csv.gz"),
+            ("The causal study's", "causal.csv.gz"),
             ("The LoRA run's", "lora.csv.gz"),
         ):
             st.download_button(label, (FOLDER / name).read_bytes, name, on_click="ignore")

@@ -9,6 +9,7 @@ from ..charts import chart
 from ..frame import question
 from ..picture import picture
 from ..running import run
+from . import surveys
 from .form import FocalityView
 from .maps import selected_cell
 
@@ -23,7 +24,7 @@ def _cell_picker(view: FocalityView, analysis: Analysis, groups: bool = True) ->
     if (last := len(analysis.values) - 1) > 1:
         left.slider("Layer", 1, last, **view.bound("layer", [layer], layer))
     if groups:
-        filled = [index for index, members in enumerate(analysis.members) if members.any()]
+        filled = [index for index, members in enumerate(analysis.groups) if members.any()]
         right.selectbox(
             "Interactions",
             filled,
@@ -35,7 +36,7 @@ def _cell_picker(view: FocalityView, analysis: Analysis, groups: bool = True) ->
 
 def _interactions(view: FocalityView, analysis: Analysis) -> None:
     layer, group = _cell_picker(view, analysis)
-    subsets = analysis.strongest(layer, analysis.members[group], _LISTED)
+    subsets = analysis.strongest(layer, analysis.groups[group], _LISTED)
     if not subsets:
         st.info("This cell has no interaction of the chosen sign.")
         return
@@ -64,7 +65,8 @@ def _interactions(view: FocalityView, analysis: Analysis) -> None:
         )
 
 
-def _baseline(_: FocalityView, analysis: Analysis) -> None:
+def _baseline(view: FocalityView, analysis: Analysis) -> None:
+    surveys.masks(view, analysis)
     st.write(
         "An interaction of many words sums many values, so noise alone makes it large, and most "
         "large sets hold both an operand and an operator; dividing each by the mean at its own order "
@@ -80,6 +82,8 @@ def _baseline(_: FocalityView, analysis: Analysis) -> None:
         )
     with right:
         chart(heatmaps.order_matched(analysis), "order-matched", heatmaps.matched_reading(analysis))
+    reading = "Independent random values would give the grey bars, whatever the words mean."
+    chart(heatmaps.noise_profile(analysis), "noise", reading)
 
 
 def _heads(view: FocalityView, analysis: Analysis) -> None:
@@ -147,14 +151,15 @@ def _words(view: FocalityView, analysis: Analysis) -> None:
 def _tokens(analysis: Analysis) -> None:
     names = [word.text for word in analysis.prompt.variables]
     with st.expander("The exact tokens"):
-        st.text(f"Mask: {analysis.mask.text!r}, id {analysis.mask.id}")
+        stand_ins = analysis.fillers or [analysis.mask] * len(analysis.tokens)
         rows = [
             {
                 "Token": repr(t.text),
                 "Id": t.id,
                 "Variable": "(fixed)" if t.variable is None else names[t.variable],
+                "Masked as": "" if t.variable is None else f"{other.text!r}, id {other.id}",
             }
-            for t in analysis.tokens
+            for t, other in zip(analysis.tokens, stand_ins, strict=True)
         ]
         st.dataframe(rows, hide_index=True)
 

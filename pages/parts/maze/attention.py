@@ -5,11 +5,12 @@ import streamlit as st
 
 from backend.maze import MazeRequest, Solution, attend, drawing
 from backend.maze.exchange import edge_name
-from backend.maze.figures import pattern_html
+from backend.maze.figures import pattern_html, pattern_map
 from backend.maze.results import Attention, attention_change, change_by_head
 from backend.maze.tokens import cell_token
 from backend.models.waits import expected_seconds
 
+from ..charts import exhibit
 from ..frame import literal, question
 from ..picture import picture
 from ..running import run
@@ -35,7 +36,10 @@ def _patterns(
     key = solution.request, layer, head, shown
     if st.session_state.get("patterns", (None,))[0] != key:
         st.session_state["patterns"] = key, pattern_html(views[shown], layer, head)
-    st.iframe(st.session_state["patterns"][1], height=680, alt="CircuitsVis attention patterns")
+    with st.container(key="patterns-frame"):
+        st.iframe(st.session_state["patterns"][1], height=680, alt="CircuitsVis attention patterns")
+    figure = pattern_map(views[shown], layer, head)
+    exhibit("patterns-frame", figure.layout.title.text, figure, f"{shown}.")
     st.caption(
         "Rows read and columns are read; an edge's four tokens count as one. Hover for values."
     )

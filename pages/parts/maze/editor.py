@@ -17,7 +17,7 @@ from backend.runtime.errors import InputError
 from backend.runtime.records import fields_of
 
 from ..charts import provenance
-from ..frame import literal, question
+from ..frame import literal, question, show_error
 from ..picture import picture
 from ..running import last_result, run
 from ..view import View
@@ -139,8 +139,9 @@ def board(view: View[MazeRequest], request: MazeRequest) -> Solution:
             partial(_click, view, inspected),
         )
         if reason := st.session_state.pop(REFUSAL, None):
-            st.error(literal(f"That edit was not made. {reason}"), icon=":material/error:")
-        _verdict(solution)
+            show_error(f"That edit was not made. {reason}")
+        with st.container(key="verdict"):
+            _verdict(solution)
         st.caption(_in_use(request))
         if suggest:
             st.caption(

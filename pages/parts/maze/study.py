@@ -5,9 +5,10 @@ import streamlit as st
 from backend.maze.study import figures
 from backend.maze.study.scores import load_study
 
-from ..charts import chart, table
+from ..charts import about, chart, table
 
 
+@about("Stored results of cutaway study maze")
 def show() -> None:
     study = load_study()
     st.caption(

@@ -33,7 +33,7 @@ def prompt_form(view: View[OccamRequest]) -> OccamRequest:
             placeholder="Type a sum or a question, and press Enter",
             icon=":material/edit:",
             label_visibility="collapsed",
-            **view.bound("prompt", **AFRESH),
+            **view.bound_line("prompt", **AFRESH),
         )
         if view["messages"]:
             st.button("New chat", on_click=lambda: view.change(messages=(), **AFRESH))

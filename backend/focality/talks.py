@@ -1,0 +1,127 @@
+"""What a talk may name and say about a view of focality."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from ..models.catalogue import offered_models
+from ..runtime.settings import settings
+from ..talks.captions import Shown, by_name
+from ..text.prompts import shortened
+from . import check_masks, estimate, patch
+from .answered import Answered
+from .causal.results import patch_request
+from .figures.interventions import strongest_patch
+from .interactions import TYPE_NAMES
+from .request import Analysis, FocalityRequest
+
+
+def offered() -> dict[str, Collection[str]]:
+    """What this host allows in each field that could name a file or a download."""
+    return {"model": offered_models(), "adapter": settings().adapters}
+
+
+def queue_of(request: FocalityRequest) -> str:
+    """The name of the thread that runs this request, which is the one that its page uses."""
+    return request.model
+
+
+def subject(request: FocalityRequest) -> str:
+    """What a figure is of, for when it stands alone."""
+    ablated = f", with {', '.join(request.ablate)} ablated" * bool(request.ablate)
+    mask = f", masked with “{request.mask}”" * bool(request.mask)
+    return f"“{shortened(request.prompt, 200)}” on {request.model_label}{mask}{ablated}"
+
+
+def _answered(shown: Shown) -> Answered:
+    request = shown.request
+    return shown.result_of(request, estimate(request)) if request.samples else shown.result
+
+
+def _pinned(shown: Shown) -> Analysis:
+    pinned, request = shown.selection.get("pinned") or shown.request, shown.request
+    return shown.result_of(replace(pinned, metric=request.metric, sign=request.sign))
+
+
+def _leader(by_type: np.ndarray) -> tuple[str, int]:
+    group = int(np.nan_to_num(np.abs(by_type[-1])).argmax())
+    return TYPE_NAMES[group].lower(), group
+
+
+def answer(shown: Shown) -> str:
+    """The model's answer."""
+    return _answered(shown).reply.shown
+
+
+def verdict(shown: Shown) -> str:
+    """“right”, “wrong” or “unchecked”."""
+    return {True: "right", False: "wrong", None: "unchecked"}[_answered(shown).verdict.right]
+
+
+def answer_layer(shown: Shown) -> str:
+    """The layer from which the target is the likeliest token, or “no layer”."""
+    readout = _answered(shown).readout
+    layer = readout and readout.answer_layer
+    return "no layer" if layer is None else f"layer {layer}"
+
+
+def leading_type(shown: Shown) -> str:
+    """The strongest type of interaction in the last layer."""
+    return _leader(shown.result.by_type)[0]
+
+
+def leading_focality(shown: Shown) -> str:
+    """That type's focality."""
+    return f"{shown.result.by_type[-1, _leader(shown.result.by_type)[1]]:.2f}×"
+
+
+def noise_focality(shown: Shown) -> str:
+    """What pure noise would give for that type."""
+    analysis = shown.result
+    return f"{analysis.noise(analysis.type_members)[_leader(analysis.by_type)[1]]:.2f}×"
+
+
+def matched_type(shown: Shown) -> str:
+    """The strongest type in the last layer, once order is matched."""
+    return _leader(shown.result.order_matched)[0]
+
+
+def pinned_answer(shown: Shown) -> str:
+    """The pinned run's answer."""
+    return _pinned(shown).reply.shown
+
+
+def pinned_type(shown: Shown) -> str:
+    """The pinned run's strongest type in its last layer."""
+    return _leader(_pinned(shown).by_type)[0]
+
+
+def surviving(shown: Shown) -> str:
+    """How many findings survive a change of mask, as in “4 of 6”."""
+    check = shown.result_of(shown.request, check_masks(shown.request))
+    return f"{sum(map(check.survives, check.answers))} of {len(check.answers)}"
+
+
+def best_patch(shown: Shown) -> str:
+    """The patch that restores most, and how much."""
+    request = patch_request(shown.request, shown.selection)
+    found = shown.result_of(request, patch(request))
+    layer, place = strongest_patch(found)
+    where = f"head {place}" if request.site == "head" else f"“{found.clean.tokens[place].text}”"
+    return f"{where} in layer {layer}, with {found.effect[found.layers.index(layer), place]:.0%}"
+
+
+FACTS = by_name(
+    answer,
+    verdict,
+    answer_layer,
+    leading_type,
+    leading_focality,
+    noise_focality,
+    matched_type,
+    pinned_answer,
+    pinned_type,
+    surviving,
+    best_patch,
+)

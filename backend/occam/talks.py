@@ -1,0 +1,60 @@
+"""What a talk may name and say about a view of OccamLLM."""
+
+from collections.abc import Collection
+
+from ..models.catalogue import model_spec
+from ..talks.captions import Shown, by_name
+from ..text.prompts import shortened
+from .request import Generation, OccamRequest, Step, models_with_heads
+
+
+def offered() -> dict[str, Collection[str]]:
+    """What this host allows in each field that could name a file or a download."""
+    return {"model": models_with_heads(), "heads": ()}
+
+
+def queue_of(request: OccamRequest) -> str:
+    """The name of the thread that runs this request, which is the one that its page uses."""
+    return request.model
+
+
+def subject(request: OccamRequest) -> str:
+    """What a figure is of, for when it stands alone."""
+    return f"“{shortened(request.prompt, 200)}” on {model_spec(request.model).label}"
+
+
+def _number(generation: Generation) -> str:
+    return shortened(found.text, 40) if (found := generation.final_answer) else "no number"
+
+
+def _step(shown: Shown) -> Step | None:
+    steps, chosen = shown.result.steps, shown.selection.get("step", -1)
+    return (
+        steps[chosen if chosen in range(len(steps)) else shown.result.first_call] if steps else None
+    )
+
+
+def answer(shown: Shown) -> str:
+    """The number that OccamLLM gives."""
+    return _number(shown.result)
+
+
+def plain_answer(shown: Shown) -> str:
+    """The number that the plain model gives."""
+    return _number(shown.result_of(shown.request.without_switch()))
+
+
+def switch(shown: Shown) -> str:
+    """The switch's probability at the chosen step."""
+    return f"{(step.switch or 0) if (step := _step(shown)) else 0:.0%}"
+
+
+def choice(shown: Shown) -> str:
+    """What OccamNet does at that step, as in “computes 3 + 4”, “abstains” or “does not run”."""
+    call = step.call if (step := _step(shown)) else None
+    if call is None:
+        return "does not run"
+    return "abstains" if call.abstained else f"computes {shortened(call.expression, 60)}"
+
+
+FACTS = by_name(answer, plain_answer, switch, choice)

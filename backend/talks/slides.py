@@ -1,0 +1,67 @@
+"""A talk as one HTML file of slides, which needs no network and prints as a page a slide."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+
+from ..sharing.cards import Card, scripts, style_sheet
+from ..sharing.exports import EXPORT_FORMAT
+from ..sharing.templates import filled, web_file
+from .talk import Step, Talk
+
+_FEATURED = 3
+"""How many figures a slide opens on, if its step names none."""
+
+
+@dataclass(frozen=True)
+class Slide:
+    """What a step showed when it was run."""
+
+    caption: str = ""
+    """With its facts filled in."""
+    cards: tuple[Card, ...] = ()
+    fault: str = ""
+    """Why the step could not be shown, if it could not."""
+
+
+def featured(step: Step, cards: Sequence[Card]) -> list[Card]:
+    """The figures that a slide opens on. Its other figures are a click away."""
+    by_key = {card.key: card for card in cards}
+    return [by_key[key] for key in step.look if key in by_key] or list(cards[:_FEATURED])
+
+
+def _slide_html(talk: Talk, number: int, slide: Slide) -> str:
+    """A prompt's words make a strip across the top, and the other figures share a row."""
+    step, chosen = talk.steps[number - 1], featured(talk.steps[number - 1], slide.cards)
+    strips, cards = list[str](), list[str]()
+    for card in (*chosen, *(card for card in slide.cards if card not in chosen)):
+        marked = card.html.replace(
+            "<figure", f"<figure {'data-featured' if card in chosen else 'hidden'}", 1
+        )
+        (strips if 'class="chips roles' in card.html else cards).append(marked)
+    fault = f"Step {number} cannot be shown. {slide.fault}"
+    return filled(
+        "slide.html",
+        title=escape(step.title),
+        caption=escape(slide.caption),
+        fault=f'<p class="fault">{escape(fault)}</p>' * bool(slide.fault),
+        strips="".join(strips),
+        cards="".join(cards),
+        notes=escape(step.notes),
+        footer=escape(f"{talk.title} · {number}/{len(talk.steps)}"),
+        options="".join(
+            f'<option value="{escape(c.key)}">{escape(c.title)}</option>' for c in slide.cards
+        ),
+    )
+
+
+def slides_html(talk: Talk, slides: Sequence[Slide]) -> str:
+    """The whole file, with Plotly inside it."""
+    return filled(
+        "slides.html",
+        format=EXPORT_FORMAT,
+        title=escape(talk.title),
+        styles=style_sheet() + web_file("slides.css"),
+        slides="".join(_slide_html(talk, number, slide) for number, slide in enumerate(slides, 1)),
+        scripts=scripts() + web_file("slides.js"),
+    )

@@ -1,0 +1,1 @@
+"""Making, keeping, preparing and giving talks."""

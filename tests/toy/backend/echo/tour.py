@@ -1,4 +1,0 @@
-from ..explorers import Stop
-from . import EchoRequest
-
-TOUR = (Stop("Long words give tall bars.", EchoRequest("one three")),)
