@@ -1,6 +1,7 @@
 """The maze that the page opens on, and the edit that the home page shows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ..examples import REBUILD
@@ -14,6 +15,7 @@ from .request import seeded_maze
 SEED = 4
 EXAMPLE = MazeRequest(seeded_maze(SEED, size=6, loops=1))
 EDITED = EXAMPLE.toggling(((3, 0), (3, 1)))
+SWAPPED = replace(EXAMPLE, latents=("120:266=0", "120:118=10.68"))
 STORED = {EXAMPLE: "solution", EDITED: "edited"}
 
 

@@ -118,7 +118,7 @@ def patching_reading(trace: Trace) -> str:
         f"log-odds of {trace.chosen} all the way from {trace.plain:.1f} to {trace.edited:.1f}. Rows under 1% "
         "are left out, and ✎ marks an edited token."
     )
-    arrived = [] if trace.effect is None else np.flatnonzero(trace.effect[:, -1] > 0.5)
+    arrived = np.flatnonzero(() if trace.effect is None else trace.effect[:, -1] > 0.5)
     return how + (
         f" Over half has reached the last token by block {arrived[0]}." if len(arrived) else ""
     )

@@ -84,7 +84,7 @@ class Maze:
 
     @property
     def grid_cells(self) -> list[Cell]:
-        return list(product(*map(range, self.shape)))
+        return list(product(range(self.shape[0]), range(self.shape[1])))
 
     @property
     def grid_edges(self) -> list[Edge]:

@@ -42,7 +42,7 @@ def split_view(explorer: Explorer, view: Mapping[str, Any]) -> tuple[Any, dict[s
     """A view's request, and its other fields. With no prompt or maze, it changes the example."""
     names = field_names(explorer.request)
     example = {} if names[0] in view else to_fields(explorer.examples.EXAMPLE)
-    request = from_fields(explorer.request, example | {n: view[n] for n in names if n in view})
+    request: Any = from_fields(explorer.request, example | {n: view[n] for n in names if n in view})
     return request, {n: value for n, value in view.items() if n not in (*names, *STAGING)}
 
 

@@ -19,7 +19,7 @@ _REMEMBERED = 20
 class Address:
     def __init__(self, page: str) -> None:
         """`page` tells this page from the others."""
-        fresh = {"page": page, "known": [], "written": None, "moved": False}
+        fresh: dict[str, Any] = {"page": page, "known": [], "written": None, "moved": False}
         self._state: dict[str, Any] = st.session_state.setdefault("address", fresh)
         self._arriving = st.session_state.get("page before", page) != st.session_state.get(
             "page", page

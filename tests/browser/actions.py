@@ -43,3 +43,32 @@ def click_cell(page, key, column, row):
     figure.hover(position={"x": x, "y": y}, force=True)
     expect(figure.locator(".hovertext")).to_be_visible()
     figure.click(position={"x": x, "y": y}, force=True)
+
+
+def saved(page, name):
+    with page.expect_download() as download:
+        button(page, name).click()
+    return download.value.path().read_bytes()
+
+
+def click_wall(page, name, edits):
+    page.locator(f'[data-pick="{name}"]').click()
+    expect_edits(page, edits)
+
+
+def expect_step(page, words):
+    expect(page.locator(".st-key-tour")).to_contain_text(words)
+    settle(page)
+
+
+def on_screen(page, *keys):
+    """Each element is whole, between the window's top and any talk's bar."""
+    page.wait_for_function(
+        """keys => keys.every(key => {
+            const box = document.querySelector(`.st-key-${key}`)?.getBoundingClientRect();
+            const bar = document.querySelector(".st-key-tour")?.getBoundingClientRect();
+            return box?.height > 0 && box.top >= -1 && box.bottom <= (bar?.top ?? innerHeight) + 1;
+        })""",
+        arg=list(keys),
+        timeout=30_000,
+    )

@@ -57,7 +57,7 @@ def test_a_cell_opens_into_words_a_head_and_a_mask_by_hand(page, address):
     example = examples.stored(Analysis)
     page.goto(f"{address}/focality")
     click_cell(page, "by-order", 9, 2)
-    expect(page.get_by_text("Which are the strongest in layer 9?")).to_be_visible()
+    expect(page.get_by_text("Which are the strongest in layer 9?")).to_be_in_viewport()
     first, second = example.strongest(9, example.order_members[2], 2)
     expect(page.locator(".interaction code").first).to_have_text(
         f"{example.interactions[9, first]:+.3g}"
@@ -82,6 +82,11 @@ def test_a_cell_opens_into_words_a_head_and_a_mask_by_hand(page, address):
     centred = example.reread(replace(example.request, metric="centred"))
     expect(page.get_by_text(f"sum to {centred.values[-1, 255 - 16]:.6f}")).to_be_visible()
     expect(page.get_by_text("A stored run")).to_be_visible()
+
+    page.keyboard.press("Escape")
+    click_cell(page, "by-type", 32, 0)
+    expect(plot(page, "noise")).to_be_in_viewport()
+    assert "layer=20&" in page.url
 
 
 def test_too_long_a_prompt_gets_a_proposal_with_its_time(page, address):

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from backend import examples
 from backend.maze.exchange import edge_name, read_edge, read_maze
 from backend.sharing.links import to_link
-from tests.browser.actions import button, drawn_path, expect_edits, menu, type_prompt
+from tests.browser.actions import button, drawn_path, expect_edits, menu, settle, type_prompt
 
 HOOK = "#######\n#S    #\n##### #\n#E    #\n# #####\n#     #\n#######"
 
@@ -58,6 +58,19 @@ def test_occam_plays_through_a_reply_and_regenerates_a_blocked_step(page, addres
     button(page, "Block the switch").click()
     expect(page.locator('[data-pick="0"]')).to_have_class("token")
     assert "overrides=%5B%220%3A0%22%5D" in page.url
+
+
+def test_a_long_reply_keeps_its_place_and_one_key_goes_to_a_call(page, address):
+    link = {"prompt": "Count.\n" * 12 + "905 - 17 =", "max_tokens": 4, "step": 1}
+    page.goto(f"{address}/occam?{urlencode(link)}")
+    last, call = page.locator(".st-key-reply [data-pick]").last, page.locator('[data-pick="0"]')
+    last.click()
+    expect(last).to_have_attribute("aria-pressed", "true")
+    expect(last).to_be_in_viewport()
+    settle(page)
+    page.keyboard.press("n")
+    expect(call).to_have_attribute("aria-pressed", "true")
+    expect(call).to_be_in_viewport()
 
 
 def test_clicking_a_wall_moves_the_path_beside_the_attention(page, address):

@@ -18,15 +18,9 @@ from backend.maze.request import seeded_maze
 from backend.runtime.paths import ROOT
 from backend.runtime.work import finish
 from backend.sharing.links import to_link
-from tests.browser.actions import button, drawn_path, menu, plot, settle, type_prompt
+from tests.browser.actions import button, drawn_path, menu, plot, saved, settle, type_prompt
 
 AWKWARD = "=2+2 </script><img src=x> $5 + $3, 2*3*4 <|endoftext|>"
-
-
-def saved(page, name):
-    with page.expect_download() as download:
-        button(page, name).click()
-    return download.value.path().read_bytes()
 
 
 def choose_figure(page, title):

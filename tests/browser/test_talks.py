@@ -5,30 +5,21 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from backend.tours import TOURS
-from tests.browser.actions import button, expect_edits, settle, type_prompt
+from backend.tours import whole_tour
+from tests.browser.actions import button, expect_edits, expect_step, on_screen, settle, type_prompt
 
 MAIN_PICTURE = {"focality": "by-type", "occam": "network", "maze": "board"}
 
 
-def test_the_three_tours_run_on_arrow_keys_and_a_clicker(page, address):
-    page.goto(address)
-    page.get_by_role("link", name="Take the tour").click()
-    for name, tour in TOURS.items():
-        for number, stop in enumerate(tour):
-            expect(page.locator(".st-key-tour")).to_contain_text(stop.sentence)
-            expect(page.locator(f".st-key-{MAIN_PICTURE[name]} svg").first).to_be_visible()
-            expect(button(page, "End")).to_be_visible()
-            settle(page)
-            expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
-            if stop.look != "top":
-                expect(page.get_by_role("tablist")).to_be_in_viewport()
-            if number == 1:
-                page.keyboard.press("ArrowLeft" if name == "maze" else "PageUp")
-                expect(page.locator(".st-key-tour")).to_contain_text(tour[0].sentence)
-                page.keyboard.press("ArrowRight")
-                expect(page.locator(".st-key-tour")).to_contain_text(stop.sentence)
-            page.keyboard.press("PageDown" if number % 2 else "ArrowRight")
+def test_the_tour_runs_on_a_clicker_and_keeps_each_subject_on_a_projector(page, address):
+    page.goto(f"{address}/focality?tour=1&present=true")
+    steps = whole_tour().steps
+    for number, step in enumerate(steps, 1):
+        expect_step(page, f"{number}/{len(steps)} {step.title}")
+        expect(page.locator(".st-key-tour")).not_to_contain_text(re.compile(r"[{}]| …|“…"))
+        expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
+        on_screen(page, *step.look)
+        page.keyboard.press("PageDown" if number % 2 else "ArrowRight")
     expect(page.locator(".st-key-tour")).to_have_count(0)
     expect_edits(page, 1)
 

@@ -46,6 +46,12 @@ def test_the_shipped_heads_compute_the_answer(prompt, answer):
     assert read_numbers(reply_to(prompt).reply)[0].text == answer
 
 
+def test_the_shipped_heads_pass_the_cases(occam_case):
+    steps = reply_to(occam_case["prompt"], max_tokens=2).steps
+    written = [step.call.value for step in steps if step.computed][:1]
+    assert written == [occam_case["answer"]] or (occam_case.get("may_abstain") and not written)
+
+
 def test_a_number_is_not_glued_to_the_sentence_before_it():
     assert reply_to("Add 300 and 4.", max_tokens=1, overrides=("0:1",)).reply == " 304"
 

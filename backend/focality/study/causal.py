@@ -39,7 +39,7 @@ def head_measures(analysis: Analysis) -> dict[str, ByHead]:
         raise ModelError(
             f"{analysis.request.model_label} runs by plain passes, which do not measure heads."
         )
-    measures = {}
+    measures: dict[str, np.ndarray] = {}
     for kind in ("pattern", "output"):
         focality = analysis.by_head(analysis.type_members, kind)
         measures |= {f"{name} {kind}": focality[..., at] for at, name in enumerate(TYPES)}

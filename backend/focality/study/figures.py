@@ -106,7 +106,7 @@ def _measure_name(name: str) -> str:
 
 
 def causal(findings: CausalFindings, within_layers: bool) -> go.Figure:
-    traces = []
+    traces: list[go.Scatter | go.Bar] = []
     for sweep, (colour, _) in zip(findings.sweeps, cycle(_LINES)):
         means = [
             p.within_layers if within_layers else p.overall for p in sweep.predictions.values()

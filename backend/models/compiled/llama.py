@@ -58,7 +58,7 @@ def _matrices(block: Any) -> list[Tensor]:
 def _follow_torch_threads() -> None:
     """Starting Numba's threads resets OpenMP's count, which torch shares, so it is put back."""
     threads = torch.get_num_threads()
-    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
+    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
     if torch.get_num_threads() != threads:
         torch.set_num_threads(threads)
 

@@ -48,7 +48,7 @@ def _totals(builder: Any, sums: list[Any]) -> Any:
         return builder.fadd(*(builder.shuffle_vector(first, second, pick) for pick in picks))
 
     while len(sums) > 1:
-        sums = [paired(*sums[at : at + 2], LANES) for at in range(0, len(sums), 2)]
+        sums = [paired(sums[at], sums[at + 1], LANES) for at in range(0, len(sums), 2)]
     (totals,) = sums
     while totals.type.count > UNITS:
         totals = paired(totals, totals, totals.type.count // 2)
@@ -104,11 +104,13 @@ def tile(tokens: int) -> Any:
     return typed
 
 
-@intrinsic
-def pointer(_context: Any, address: Any) -> Any:
+def _pointer(_context: Any, address: Any) -> Any:
     """An integer `address` as a pointer, for `numba.carray`."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.inttoptr(arguments[0], cgutils.voidptr_t)
 
     return types.voidptr(address), emit
+
+
+pointer: Any = intrinsic(_pointer)

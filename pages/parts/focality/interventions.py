@@ -31,7 +31,9 @@ def _second_prompt(view: FocalityView, request: PatchRequest) -> None:
             for other in proposals:
                 chosen = {"corrupt": other, "place": -1}
                 st.button(literal(other), type="tertiary", on_click=view.select, kwargs=chosen)
-        st.selectbox("Patch the", SITES, format_func=SITES.get, width=190, **view.bound("site"))
+        st.selectbox(
+            "Patch the", SITES, format_func=SITES.__getitem__, width=190, **view.bound("site")
+        )
 
 
 def _map(view: FocalityView, found: Patching) -> None:

@@ -94,7 +94,7 @@ def cards(view: View[MazeRequest], solution: Solution, dictionary: Dictionary) -
     row = st.container(horizontal=True, vertical_alignment="bottom")
     label = "Click a passage on the board, or choose it here"
     position = row.selectbox(
-        label, places, format_func=places.get, **view.bound("position", [*places])
+        label, places, format_func=places.__getitem__, **view.bound("position", [*places])
     )
     if position is None:
         st.caption(
@@ -137,7 +137,7 @@ def turn_on(
         position = st.selectbox(
             "At the semicolon of",
             places,
-            format_func=places.get,
+            format_func=places.__getitem__,
             **view.bound("position", [*places], next(iter(places))),
         )
         usual, key = dictionary.usual_value(index), f"usual-{solution.request.model}-{index}"

@@ -1,0 +1,77 @@
+"""Giving a talk in a room: the Back button, the clicker, the projector, and a link cut short."""
+
+import re
+from urllib.parse import urlencode
+
+from playwright.sync_api import expect
+
+from backend.talks.talk import Step, Talk, packed
+from tests.browser.actions import (
+    button,
+    click_wall,
+    expect_edits,
+    expect_step,
+    on_screen,
+    settle,
+    type_prompt,
+)
+
+OPENED = {"add": ["3,0:3,1"], "tab": "Edits"}
+TALK = Talk(
+    "Two explorers",
+    (
+        Step("focality", title="First"),
+        Step("maze", {"tab": "Edits"}, "Second"),
+        Step("maze", {"model": "/"}, "Broken"),
+        Step("maze", OPENED, "Last", "Now {steps} steps. <b>*$1$*</b>", look=("board", "verdict")),
+    ),
+)
+
+
+def test_back_gives_the_view_before_and_the_view_as_it_was_left(page, address):
+    page.goto(f"{address}/maze?tab=Edits")
+    click_wall(page, "0,0:0,1", edits=1)
+    click_wall(page, "3,0:3,1", edits=2)
+    page.go_back()
+    expect_edits(page, 1)
+    page.go_forward()
+    expect_edits(page, 2)
+    settle(page)
+    left = page.url
+    page.get_by_role("link", name="Focality").click()
+    expect(page).to_have_url(re.compile("/focality.*prompt="))
+    settle(page)
+    page.go_back()
+    expect(page).to_have_url(left)
+    expect_edits(page, 2)
+
+
+def test_the_clicker_works_after_typing_and_clicking_and_finish_keeps_the_view(page, address):
+    page.goto(f"{address}/talk?{urlencode({'talk': packed(TALK)})}")
+    page.get_by_role("button", name="Present").click()
+    expect_step(page, "1/4 First")
+    type_prompt(page, "1 + 2 =")
+    expect(page.get_by_text("A live run")).to_be_attached()
+    page.keyboard.press("PageDown")
+    expect_step(page, "2/4 Second")
+    page.keyboard.press("PageUp")
+    expect_step(page, "1/4 First")
+    page.keyboard.press("ArrowRight")
+    expect_step(page, "2/4 Second")
+    click_wall(page, "0,0:0,1", edits=1)
+    page.keyboard.press("ArrowRight")
+    expect(page.get_by_text("Step 3 cannot be shown. This host does not offer")).to_be_visible()
+    page.keyboard.press("PageDown")
+    expect_step(page, "Now 5 steps. <b>*$1$*</b>")
+    on_screen(page, "board", "verdict")
+    button(page, "Finish").click()
+    expect(page.locator(".st-key-tour")).to_have_count(0)
+    expect_edits(page, 1)
+
+
+def test_a_link_that_was_cut_short_says_so(page, address):
+    page.goto(f"{address}/maze?tab=Edits")
+    click_wall(page, "3,0:3,1", edits=1)
+    settle(page)
+    page.goto(page.url[: page.url.index("&add=")])
+    expect(page.get_by_text("cut short")).to_be_visible()

@@ -1,0 +1,86 @@
+import pytest
+
+from tests.pages.test_pages import captions, labelled, opened
+
+
+@pytest.fixture
+def showing(tiny, configure):
+    model = tiny()
+    configure(f"models = ['{model}']\ndevice = 'cpu'")
+    return lambda prompt="So 1 + 2 = ", **link: opened(
+        "focality", prompt=prompt, model=model, **link
+    )
+
+
+def figures(app):
+    assert not app.exception and not app.error
+    return {shown.key: shown for shown in app.session_state["exhibits"]}
+
+
+def link(app, name):
+    return "".join(app.query_params[name])
+
+
+def test_roles_set_by_hand_stay_when_a_number_changes(showing):
+    app = showing(roles="0:entity")
+    app.text_input[0].set_value("So 17 + 2 = ").run()
+    assert "0:entity" in link(app, "roles")
+    assert "count as background" in app.toggle[-1].label
+
+
+def test_a_pin_stays_when_the_operator_flips(showing):
+    app = labelled(showing().button, "Pin").click().run()
+    app.text_input[0].set_value("So 5 + 6 = ").run()
+    labelled(app.button, "Flip the operator").click().run()
+    assert "So 1 + 2" in link(app, "pinned") and "+" not in link(app, "prompt")
+
+
+def test_titles_name_the_metric_and_the_sign(showing):
+    drawn = figures(showing(metric="mse", sign="negative"))["by-type"].picture.to_json().lower()
+    assert "squared error" in drawn and "negative" in drawn
+
+
+def test_a_line_break_stays_in_the_prompt(showing):
+    app = showing("Sum:\n1 + 2 =")
+    app.text_input[0].set_value(app.text_input[0].value.replace("2", "3")).run()
+    assert link(app, "prompt") == "Sum:\n1 + 3 ="
+
+
+def test_a_typed_target_is_followed_through_the_layers(showing):
+    app = showing(tab="Answer")
+    labelled(app.text_input, "Target").set_value("8").run()
+    labelled(app.button, "Measure interactions").click().run()
+    assert (link(app, "target"), link(app, "metric")) == ("8", "answer")
+    assert len(figures(app)["lens"].rows) == 3
+
+
+def test_a_patched_head_can_be_ablated_and_restored(showing):
+    app = showing(tab="Intervene", site="head")
+    before = str(figures(app)["by-type"].picture.data[0].z)
+    labelled(app.button, "Ablate").click().run()
+    assert {"ablations", "ablated-difference"} <= set(figures(app))
+    assert str(figures(app)["by-type"].picture.data[0].z) != before
+    assert "ablated-difference" not in figures(labelled(app.button, "Restore").click().run())
+
+
+def test_prompts_that_cannot_be_aligned_say_why(showing):
+    assert "tokens" in showing(tab="Intervene", corrupt="So 100 + 2 = ").error[0].value
+
+
+def test_one_click_runs_the_other_masks(showing):
+    app = labelled(showing().button, "Does another mask").click().run()
+    assert len(figures(app)["findings"].rows) > 2
+
+
+def test_two_sets_and_a_grid_wait_for_a_click(showing):
+    app = showing(tab="Many prompts", first="1 + 2 =\n3 + 4 =", second="5 + 6 =\n7 + 8 =")
+    assert "means" not in figures(app)
+    assert len(figures(labelled(app.button, "Run 4 prompts").click().run())["prompts"].rows) == 4
+    app = showing(tab="Many prompts", survey="Operand grid", most="2")
+    assert len(figures(labelled(app.button, "Run 4 prompts").click().run())["grid"].rows) == 4
+
+
+def test_a_long_prompt_is_estimated_and_says_so(showing):
+    app = showing("a b c d e f g h i j k l 1 + 2 =", samples="60")
+    assert "estimated from 60 masked prompts" in captions(app)
+    assert {"fit", "estimated-strongest"} <= set(figures(app))
