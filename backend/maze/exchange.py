@@ -27,7 +27,7 @@ LONGEST_TEXT = 20_000
 
 _CELL = r"\(\s*(-?\d{1,9})\s*,\s*(-?\d{1,9})\s*\)"
 _EDGE = re.compile(rf"{_CELL}\s*(<-->|<XX>)\s*{_CELL}", re.IGNORECASE)
-_QUOTED = re.compile(r"""['"‘“]([^'"’”\n]{0,20})['"’”],?""")
+_QUOTED = re.compile(r"""(?<!\w)['"‘“]([^'"’”\n]{0,20})['"’”],?""")
 _LIST_COMMA = re.compile(r"(?<=[)>;]),")
 
 

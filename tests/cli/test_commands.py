@@ -110,7 +110,7 @@ def test_csv_cells_hold_lists_and_flags_are_the_defaults(run, tmp_path):
     ("arguments", "cause"),
     [
         (["focality", ""], "empty"),
-        (["focality", "a " * 17], "17 variables; the limit is 16"),
+        (["focality", "a " * 65], "65 variables; the limit is 64"),
         (["occam"], "either the prompt or --batch"),
         (["maze", "absent.txt"], "cannot be read"),
         (["numbers", "--batch", ASSETS / "web" / "icon.svg"], "no 'text' column"),

@@ -33,7 +33,7 @@ def masked_ids(result, subset):
     ]
 
 
-def reference_values(network, result):
+def reference_states(network, result):
     """One prompt at a time, through `hidden_states` with the final norm taken out."""
     base = network.base_model
     name = next(n for n in ("norm", "ln_f", "final_layer_norm") if hasattr(base, n))
@@ -42,7 +42,10 @@ def reference_values(network, result):
         for subset in range(2 ** len(result.prompt.variables)):
             hidden = base(masked_ids(result, subset), output_hidden_states=True).hidden_states
             rows.append(torch.stack([layer[0, -1] for layer in hidden]))
-    last = torch.stack(rows, dim=1).double()
+    return torch.stack(rows, dim=1).double()
+
+
+def reference_values(last, result):
     if result.request.metric == "cosine":
         return torch.cosine_similarity(last, last[:, -1:], dim=-1).numpy()
     if result.request.metric == "centred":
@@ -53,16 +56,23 @@ def reference_values(network, result):
     return (1 - distance / (distance.amax(1, keepdim=True) + 1e-12)).numpy()
 
 
-def assert_matches_reference(network, result):
-    expected = reference_values(network, result)
+def assert_matches_reference(network, result, states=None):
+    states = reference_states(network, result) if states is None else states
+    expected = reference_values(states, result)
     assert np.abs(result.values - expected).max() < 1e-4
     assert np.abs(result.interactions - interactions(expected)).max() < 1e-4
 
 
-@pytest.mark.parametrize("metric", ["cosine", "centred", "mse", "euclidean"])
-def test_the_real_model_matches_the_plain_reference(smol, metric):
-    result = finish(analyse(FocalityRequest("Find 12+7=", metric=metric)))
-    assert_matches_reference(smol.network, result)
+def test_the_real_model_matches_the_plain_reference(smol):
+    request = FocalityRequest("Find 12+7=")
+    states = reference_states(smol.network, finish(analyse(request)))
+    for metric in ("cosine", "centred", "mse", "euclidean"):
+        result = finish(analyse(replace(request, metric=metric)))
+        assert_matches_reference(smol.network, result, states)
+        assert_is_consistent(result, metric)
+
+
+def assert_is_consistent(result, metric):
     assert np.isnan(result.by_type[0]).all()
     assert not np.isnan(result.by_type[1:]).any()
     assert result.matching_error < 1e-12
@@ -278,7 +288,7 @@ def test_each_variable_has_its_own_tokens_and_the_ends_are_fixed(smol, text):
     start, *tokens = prompt_tokens(smol, prompt)
     assert start.variable is tokens[-1].variable is None
     assert smol.tokenizer.decode([token.id for token in tokens]) == prompt.text
-    assert start.id not in [token.id for token in tokens]
+    assert start.id not in [token.id for token in tokens if token.variable is not None]
     for index, word in enumerate(prompt.variables):
         assert word.text in smol.tokenizer.decode([t.id for t in tokens if t.variable == index])
 

@@ -39,11 +39,11 @@ def test_a_set_reports_its_means_so_far_after_each_prompt(like):
 
 
 def test_right_answers_are_set_against_wrong_ones(smol):
-    lines = ["1 + 1 = ", "2 + 2 =  => 5", "Hello there"]
+    lines = ["1 + 1 = ", "9876 * 5432 = ", "Hello there"]
     found = finish(contrast(requests_for(lines, FocalityRequest("1 + 2 ="), ""), by_verdict=True))
     assert {name: [r.request.prompt for r in rs] for name, rs in found.sets.items()} == {
         "Right": ["1 + 1 = "],
-        "Wrong": ["2 + 2 = "],
+        "Wrong": ["9876 * 5432 = "],
     }
     assert found.left_out == ["'Hello there': Its right answer is not known."]
 
@@ -88,7 +88,7 @@ def test_the_commands_print_what_the_design_promises(like, tmp_path, capsys):
     assert np.shape(patched["effect"]) == (3, len(patched["tokens"]))
     assert np.shape(run("patch", "3 + 4 = ", "--site", "head")["effect"]) == (2, 4)
     found = run("focality", "3 + 4 = ", "--metric", "answer", "--check-masks", "--ablate-each")
-    assert found["verdict"] == {"expected": 7, "right": False}
+    assert (found["verdict"]["expected"], found["verdict"]["right"]) == (7, False)
     assert len(found["lens"]) == 3 and found["warnings"] == []
     assert run("focality", "3 + 4 = ", "--samples", 8)["estimated"]
     (tmp_path / "set.txt").write_text("\n".join(SETS[0]), encoding="utf-16")

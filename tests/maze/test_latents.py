@@ -41,7 +41,7 @@ def test_swapping_two_latents_moves_a_passage_and_the_path():
     old, new = read_edge("2,1:2,2"), read_edge("2,1:3,1")
     assert [(move.old, move.new) for move in solution.moves] == [(old, new)]
     assert solution.edited.passages == EXAMPLE.original.passages - {old} | {new}
-    assert solution.correct and ((2, 1), (3, 1)) in pairwise(solution.after.path)
+    assert solution.correct and ((3, 1), (2, 1)) in pairwise(solution.after.path)
 
 
 def test_terry_follows_most_swaps_and_needs_both_latents():

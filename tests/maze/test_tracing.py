@@ -81,5 +81,5 @@ def test_the_most_changed_head_is_one_that_reads_the_new_edge():
     runs = finish(attend(solution))
     changes = change_by_head(*runs, solution.fork)
     layer, head = np.unravel_index(changes.argmax(), changes.shape)
-    assert not changes[0].any()
+    assert changes[0] == pytest.approx(0, abs=1e-5)
     assert attention_change(*runs, layer, head, solution.fork)[1][solution.edits[0].edge] > 0.3

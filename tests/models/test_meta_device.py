@@ -52,4 +52,4 @@ def test_focality_neither_computes_on_the_host_nor_waits_for_the_device(dtype):
 
 
 def test_work_on_the_host_would_be_seen():
-    assert "aten.mm.default" in every_step(tiny_network("llama"), "cpu").operations
+    assert "aten.addmm_.default" in every_step(tiny_network("llama"), "cpu").operations

@@ -37,7 +37,7 @@ def test_a_pin_stays_when_the_operator_flips(showing):
 
 def test_titles_name_the_metric_and_the_sign(showing):
     drawn = figures(showing(metric="mse", sign="negative"))["by-type"].picture.to_json().lower()
-    assert "squared error" in drawn and "negative" in drawn
+    assert "mse" in drawn and "negative" in drawn
 
 
 def test_a_line_break_stays_in_the_prompt(showing):

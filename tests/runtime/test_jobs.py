@@ -157,11 +157,11 @@ def test_two_models_take_turns_only_where_they_would_share_mps(monkeypatch, syst
 
 
 def test_a_visitor_can_leave_and_a_shared_job_goes_on_for_the_other():
-    queue, closed = JobQueue(8, 8, patience=60), threading.Event()
-    own = queue.submit("model", "own", "a", endless(closed))
+    queue = JobQueue(8, 8, patience=60)
+    own = queue.submit("model", "own", "a", endless())
     shared, _ = (queue.submit("model", "shared", who, endless()) for who in "ab")
     queue.leave("a")
-    assert closed.wait(10)
+    assert own.done.wait(10)
     assert own.ended and not shared.ended
     queue.leave("b")
     assert shared.done.wait(10)

@@ -13,7 +13,11 @@ from backend.runtime.work import at_once, finish
 from backend.studies.intervals import Mean, Proportion
 from backend.studies.tasks import Runner, Task
 
-WORK = {"focality": focality._analysis, "maze": maze._success_rate, "training": Trainer}
+WORK = {
+    "focality": partial(focality.on_case, focality._analysis),
+    "maze": maze._success_rate,
+    "training": Trainer,
+}
 
 
 @pytest.fixture
@@ -37,7 +41,7 @@ def edit(monkeypatch):
 @pytest.mark.parametrize(
     ("module", "old", "new", "discarded"),
     [
-        ("models.llama", "F.silu", "F.gelu", {"focality"}),
+        ("models.kernels", "F.silu", "F.gelu", {"focality"}),
         ("models.loading", "torch.float16", "torch.float64", {"focality"}),
         ("focality.tree", ".softmax(-1)", ".softmax(-2)", {"focality"}),
         ("maze.edits", "strength * ", "-strength * ", {"maze"}),

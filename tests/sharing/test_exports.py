@@ -85,12 +85,14 @@ def test_after_prepare_the_tours_run_offline_and_say_what_is_true(monkeypatch):
     assert strong.by_type[-1, 3] < 1 < min(strong.by_type[-1, 1:3])
     assert np.argmax(weak.by_type[-1]) == 3
 
-    first, _, _, blocked, story = (finish(occam.generate(stop.request)) for stop in TOURS["occam"])
+    replies = (finish(occam.generate(stop.request)) for stop in TOURS["occam"])
+    first, _, _, blocked, story, too_long = replies
     assert (first.steps[0].call.value, first.steps[1].call) == ((1375 + 82) * 248, None)
     assert str((1375 + 82) * 248) not in blocked.reply
     assert story.steps[story.first_call].call.value == 300
+    assert too_long.steps[0].call.abstained
 
-    _, opened, patched, swapped, _ = (finish(maze.solve(stop.request)) for stop in TOURS["maze"])
+    _, opened, patched, swapped, *_ = (finish(maze.solve(stop.request)) for stop in TOURS["maze"])
     assert opened.after.solves(opened.request.edited)
     assert len(opened.after.path) < len(opened.before.path)
     assert patched.after == opened.after

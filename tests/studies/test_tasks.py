@@ -1,5 +1,4 @@
 from functools import partial
-from pathlib import Path
 
 import pytest
 
@@ -49,7 +48,7 @@ def test_a_task_names_its_folders_by_absolute_paths(study, tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     with pytest.raises(Sent) as sent:
         finish(study(Intercepting(tmp_path)))
-    assert Path(sent.value.args[0]) == tmp_path / "mine"
+    assert str(tmp_path / "mine") in sent.value.args
     assert "mine" not in sent.value.args
 
 

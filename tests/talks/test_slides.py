@@ -14,6 +14,6 @@ def test_the_command_writes_slides_and_reports_a_broken_step_by_number(tmp_path,
     printed = capsys.readouterr()
     good, broken = json.loads(printed.out)["steps"]
     assert re.match(r"It says 6", good["caption"]) and "by-type" in good["figures"]
-    assert "Nowhere" in broken["error"] and "Step 2" in printed.err
+    assert "tab: input should be" in broken["error"] and "Step 2" in printed.err
     html = (tmp_path / "talk.html").read_text("utf-8")
     assert "&lt;i&gt;Sum" in html and "Step 2 cannot be shown" in html

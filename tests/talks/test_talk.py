@@ -40,7 +40,7 @@ def test_a_file_opens_as_an_editor_saved_it(encoding):
         (GOOD | {"caption": 3}, "caption is not text"),
         (GOOD | {"captoin": ""}, "'captoin'"),
         ({"explorer": "chess"}, "chess"),
-        ({"explorer": "maze", "view": {"method": "magic"}}, "magic"),
+        ({"explorer": "maze", "view": {"method": "magic"}}, "method: input should be"),
         ({"explorer": "maze", "view": {"model": "/"}}, "does not offer"),
         ({"explorer": "occam", "view": {"heads": "/"}}, "does not offer"),
         ({"explorer": "focality", "view": {"adapter": "lab/lora"}}, "does not offer"),

@@ -35,7 +35,7 @@ def fit(estimate: Estimate) -> go.Figure:
 
 
 def fit_reading(estimate: Estimate, layer: int) -> str:
-    found = estimate.fits.r_squared[layer]
+    found = float(estimate.fits.r_squared[layer])
     doubt = " That is a poor fit, so trust only the very largest values." * (found < _POOR_FIT)
     return (
         f"Each of the {estimate.samples:,} masked prompts is predicted from the others, and 1 is "

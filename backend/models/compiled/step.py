@@ -5,6 +5,8 @@ are drawn meanwhile. Weights and caches come as addresses, since Numba would com
 arrays anew in every process.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import carray, njit, prange
 
@@ -146,7 +148,16 @@ def _project(x: Array, entry: Array, like: Array) -> Array:
     return _linear(x, carray(pointer(entry[0]), (entry[1], x.shape[1]), like.dtype))
 
 
-@njit(cache=True, nogil=True)
+def _compiled_once(function: Any) -> Any:
+    """Numba's cache on disk holds this module's name, and is filed under the function's.
+
+    The module is `backend…` in the app and `cutaway.backend…` in a script, so each needs its own.
+    """
+    function.__qualname__ = f"{__name__}.{function.__name__}"
+    return njit(cache=True, nogil=True)(function)
+
+
+@_compiled_once
 def forward(
     states: Array,
     places: Array,
