@@ -50,13 +50,13 @@ def test_a_talk_is_built_survives_a_reload_and_leaves_as_a_file_slides_and_a_pdf
     button(page, "Prepare").click()
     expect(page.get_by_text("2 of 2 steps are ready")).to_be_visible()
     printed = [sheet.extract_text() for sheet in PdfReader(io.BytesIO(saved(page, "PDF"))).pages]
-    assert len(printed) == 2 and "It takes 5 steps" in printed[0] and "Breathe" not in printed[0]
+    assert len(printed) == 2 and "It takes 9 steps" in printed[0] and "Breathe" not in printed[0]
     assert "Operand-operator" in printed[1]
 
     (slides := tmp_path / "talk.html").write_bytes(saved(page, "Slides as HTML"))
     page.context.set_offline(True)
     page.goto(slides.as_uri())
-    expect(page.get_by_text(CAPTION.format(steps=5))).to_be_visible()
+    expect(page.get_by_text(CAPTION.format(steps=9))).to_be_visible()
     page.locator("select").first.select_option("attention-after")
     expect(page.locator('[data-key="attention-after"] svg').first).to_be_visible()
     page.keyboard.press("PageDown")

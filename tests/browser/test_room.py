@@ -62,7 +62,7 @@ def test_the_clicker_works_after_typing_and_clicking_and_finish_keeps_the_view(p
     page.keyboard.press("ArrowRight")
     expect(page.get_by_text("Step 3 cannot be shown. This host does not offer")).to_be_visible()
     page.keyboard.press("PageDown")
-    expect_step(page, "Now 5 steps. <b>*$1$*</b>")
+    expect_step(page, "Now 9 steps. <b>*$1$*</b>")
     on_screen(page, "board", "verdict")
     button(page, "Finish").click()
     expect(page.locator(".st-key-tour")).to_have_count(0)
