@@ -3,8 +3,9 @@
 import streamlit as st
 
 from pages.parts.frame import open_page, set_icon
-from pages.parts.talks import editor, handing_out, library
+from pages.parts.talks import editor, handing_out, library, player
 
+player.start_if_asked()
 open_page("talk", "Build a talk from live views, and give it or hand it out.")
 set_icon()
 name = editor.chosen_talk()

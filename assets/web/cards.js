@@ -5,6 +5,6 @@ function drawPlots(root) {
   return Promise.all(plots.map((plot) => {
     const { data, layout } = JSON.parse(plot.dataset.figure);
     const size = { width: plot.clientWidth, height: plot.clientHeight };
-    return Plotly.react(plot, data, { ...layout, ...size }, { displayModeBar: false });
+    return Plotly.react(plot, data, { ...layout, ...size, hoverdistance: 100 }, { displayModeBar: false });
   }));
 }

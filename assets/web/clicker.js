@@ -40,5 +40,9 @@ export default function ({ data }) {
   const listeners = Object.entries({ keydown: onKey, click: onPointer, blur: takeFocusBack });
   for (const [name, listener] of listeners) addEventListener(name, listener, name !== "blur");
   showNotes(data);
-  return () => listeners.forEach(([name, listener]) => removeEventListener(name, listener, name !== "blur"));
+  document.body.classList.add("listening");
+  return () => {
+    document.body.classList.remove("listening");
+    for (const [name, listener] of listeners) removeEventListener(name, listener, name !== "blur");
+  };
 }

@@ -24,6 +24,8 @@ export default function ({ data }) {
   let tries = STILL_TRIES;
   const timer = setInterval(() => {
     bring(data.keys, data.fromTop);
-    if (document.querySelector('[data-test-script-state="notRunning"]') && --tries === 0) stop();
+    const drawing = document.querySelector('[data-test-script-state="running"], [data-testid="stSkeleton"]');
+    if (drawing) tries = STILL_TRIES;
+    else if (--tries === 0) stop();
   }, 100);
 }

@@ -58,6 +58,7 @@ def click_wall(page, name, edits):
 
 def expect_step(page, words):
     expect(page.locator(".st-key-tour")).to_contain_text(words)
+    expect(page.locator("body.listening .st-key-talk-next button").first).to_be_visible()
     settle(page)
 
 

@@ -60,7 +60,7 @@ def browser():
     with sync_playwright() as playwright:
         loopback_only = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=[loopback_only]
+            executable_path=shutil.which("chromium"), args=[loopback_only, "--disable-gpu"]
         )
 
 

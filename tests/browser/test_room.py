@@ -28,7 +28,7 @@ TALK = Talk(
 )
 
 
-def test_back_gives_the_view_before_and_the_view_as_it_was_left(page, address):
+def test_back_gives_the_views_as_they_were_left_and_a_cut_link_says_so(page, address):
     page.goto(f"{address}/maze?tab=Edits")
     click_wall(page, "0,0:0,1", edits=1)
     click_wall(page, "3,0:3,1", edits=2)
@@ -44,6 +44,9 @@ def test_back_gives_the_view_before_and_the_view_as_it_was_left(page, address):
     page.go_back()
     expect(page).to_have_url(left)
     expect_edits(page, 2)
+
+    page.goto(left[: left.index("&add=")])
+    expect(page.get_by_text("cut short")).to_be_visible()
 
 
 def test_the_clicker_works_after_typing_and_clicking_and_finish_keeps_the_view(page, address):
@@ -67,11 +70,3 @@ def test_the_clicker_works_after_typing_and_clicking_and_finish_keeps_the_view(p
     button(page, "Finish").click()
     expect(page.locator(".st-key-tour")).to_have_count(0)
     expect_edits(page, 1)
-
-
-def test_a_link_that_was_cut_short_says_so(page, address):
-    page.goto(f"{address}/maze?tab=Edits")
-    click_wall(page, "3,0:3,1", edits=1)
-    settle(page)
-    page.goto(page.url[: page.url.index("&add=")])
-    expect(page.get_by_text("cut short")).to_be_visible()

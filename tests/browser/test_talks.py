@@ -2,13 +2,12 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from backend.tours import whole_tour
 from tests.browser.actions import button, expect_edits, expect_step, on_screen, settle, type_prompt
 
-MAIN_PICTURE = {"focality": "by-type", "occam": "network", "maze": "board"}
+MAIN_PICTURE = {"Focality": "by-type", "OccamLLM": "network", "Maze": "board"}
 
 
 def test_the_tour_runs_on_a_clicker_and_keeps_each_subject_on_a_projector(page, address):
@@ -24,16 +23,18 @@ def test_the_tour_runs_on_a_clicker_and_keeps_each_subject_on_a_projector(page, 
     expect_edits(page, 1)
 
 
-@pytest.mark.parametrize("name", MAIN_PICTURE)
-def test_presenting_hides_the_chrome_and_fits_a_projector(page, address, name):
-    page.goto(f"{address}/{name}")
-    page.get_by_role("button", name="Present").click()
-    expect(page.locator(".st-key-navigation")).to_be_hidden()
-    expect(page.locator("html")).to_have_css("font-size", "19px")
-    expect(page.locator(f".st-key-{MAIN_PICTURE[name]}").first).to_be_in_viewport(ratio=0.99)
-    settle(page)
-    page.keyboard.press("Escape")
-    expect(page.locator(".st-key-navigation")).to_be_visible()
+def test_presenting_hides_the_chrome_and_fits_a_projector(page, address):
+    page.goto(f"{address}/focality")
+    for name, picture in MAIN_PICTURE.items():
+        page.get_by_role("link", name=name).click()
+        expect(page.locator(f".st-key-{picture} svg").first).to_be_visible()
+        page.get_by_role("button", name="Present").click()
+        expect(page.locator(".st-key-navigation")).to_be_hidden()
+        expect(page.locator("html")).to_have_css("font-size", "19px")
+        expect(page.locator(f".st-key-{picture}").first).to_be_in_viewport(ratio=0.99)
+        settle(page)
+        page.keyboard.press("Escape")
+        expect(page.locator(".st-key-navigation")).to_be_visible()
 
 
 def test_a_phone_in_the_dark_can_use_every_page_and_loses_nothing_between_them(page, address):

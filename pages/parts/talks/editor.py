@@ -59,7 +59,7 @@ def chosen_talk() -> str:
         with st.popover("Open a file", icon=":material/folder_open:", key="open-talk"):
             label = "It takes the place of your talk, which Undo brings back"
             st.file_uploader(label, key="talk-file", on_change=_open_file)
-        st.button("Undo", on_click=library.undo, disabled=not library.can_undo())
+        st.button("Undo", "undo-talk", on_click=library.undo, disabled=not library.can_undo())
     if fault := state.pop("talk fault", None):
         show_error(fault)
     return library.MINE if name is None else name
@@ -116,8 +116,7 @@ def _step(name: str, talk: Talk, index: int) -> None:
         st.markdown(
             f"{icon} **{index + 1}\\. {title}**  \n{literal(step.caption)}", width="stretch"
         )
-        if st.button("Show", f"show-{index}"):
-            player.start(name, index, present=False)
+        st.button("Show", f"show-{index}", on_click=player.ask_for, args=(name, index, False))
         if name == library.MINE:
             _tools(index, step, len(talk.steps))
     try:

@@ -1,6 +1,7 @@
 """The Talk page's actions: present, prepare, and take the talk away as a file, a link or slides."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -57,8 +58,8 @@ def _slides(talk: Talk) -> None:
 
 def actions(name: str, talk: Talk) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        if st.button("Present", type="primary", icon=":material/slideshow:"):
-            player.start(name, 0, present=True)
+        present = partial(player.ask_for, name, 0, True)
+        st.button("Present", type="primary", icon=":material/slideshow:", on_click=present)
         hint = "Run every step now, so that each appears at once"
         st.button("Prepare", help=hint, on_click=_set, args=(_Preparation(talk),))
         st.download_button("Save the file", to_text(talk), "talk.json", on_click="ignore")
@@ -83,7 +84,7 @@ def prepare(talk: Talk) -> bool:
             show_error(fault)
         return False
     st.progress(done / count, f"Preparing step {done + 1} of {count}…")
-    st.button("Stop", on_click=_set, args=(None,))
+    st.button("Stop", "stop-preparing", on_click=_set, args=(None,))
     with st.container(key="backstage"):
         preparation.slides.append(rehearse(preparation.talk.steps[done]))
     return True

@@ -21,6 +21,8 @@ from ..running import run
 from ..view import CUE, View
 from . import library
 
+_ASKED = "asked step"
+
 
 @dataclass(frozen=True)
 class Place:
@@ -40,8 +42,18 @@ def _offset(talk: str, explorer: str) -> int:
     return steps_before(explorer) if talk == library.TOUR else 0
 
 
-def start(talk: str, index: int, present: bool) -> None:
-    """Go to a step, from a page that is no explorer."""
+def ask_for(talk: str, index: int, present: bool) -> None:
+    """A button's callback. Unlike the button's value, it outlasts a run that is cut short."""
+    st.session_state[_ASKED] = talk, index, present
+
+
+def start_if_asked() -> None:
+    if asked := st.session_state.pop(_ASKED, None):
+        _start(*asked)
+
+
+def _start(talk: str, index: int, present: bool) -> None:
+    """Go to a step's page."""
     step = (library.talk_named(talk) or Talk()).steps[index]
     explorer = step.explorer if step.explorer in EXPLORERS else next(iter(EXPLORERS))
     st.session_state[CUE] = talk, index + 1 - _offset(talk, explorer), present
@@ -77,7 +89,7 @@ def follow_cue(explorer: str, view: View[Any]) -> Place | None:
                 st.warning(f"This browser keeps no such talk, or it has no step {number}.")
         elif place.step.explorer in EXPLORERS.keys() - {explorer}:
             view.select(tour=0, talk="", present=False)
-            start(name, place.index, present)
+            _start(name, place.index, present)
         else:
             show_step(view, place.step, talk=name, tour=number, present=present)
     return _place(explorer, view["talk"], view["tour"]) if view["tour"] > 0 else None
