@@ -59,8 +59,8 @@ def test_an_overconfident_decoder_must_be_surer_than_a_calibrated_one():
     rng = random.Random(0)
     stated = [rng.uniform(0.05, 0.99) for _ in range(4000)]
     honest, boastful = ([Attempt(p, rng.random() < p**power) for p in stated] for power in (1, 3))
-    assert sure_enough(honest) == pytest.approx(2 / 3, abs=0.04)
-    assert sure_enough(boastful) == pytest.approx((2 / 3) ** (1 / 3), abs=0.04)
+    assert sure_enough(honest) == pytest.approx(0.6, abs=0.04)
+    assert sure_enough(boastful) == pytest.approx(0.6 ** (1 / 3), abs=0.04)
 
 
 def test_text_cannot_be_both_trained_and_calibrated_on(tmp_path, capsys):

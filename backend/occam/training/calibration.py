@@ -23,8 +23,8 @@ from .people import Asked
 from .problems import computed, filled
 from .templates import rows
 
-_WORTH_WRITING = 2 / 3
-"""A wrong value is taken to cost twice what a right one gains."""
+_WORTH_WRITING = 0.6
+"""A wrong value is taken to cost half as much again as a right one gains."""
 _MOST_DEMANDING = 0.99
 
 

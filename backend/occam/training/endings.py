@@ -15,8 +15,10 @@ from ...text.primitives import UndefinedError
 from . import freehand, stories, wording
 from .examples import Example, Follows, Piece
 from .problems import computed, filled, number, sentence_case, slots, styled
+from .templates import table
 
 _DRAWS = 30
+_RUN_ON = table("run_on")
 
 
 def _natural(expression: Expression) -> bool:
@@ -90,6 +92,17 @@ def story_examples(rng: random.Random, line: str) -> list[Example]:
         )
         for ending, formula in endings
     ]
+
+
+def run_on_examples(rng: random.Random) -> list[Example]:
+    """A story whose last sentence runs on into its answer, as in "Now she has".
+
+    In a worked solution the same words lead to a given number, so the switch needs to see both.
+    """
+    kind = rng.choice(_RUN_ON["kinds"])
+    endings = (f"{ending} :: {kind['formula']}" for ending in rng.sample(kind["endings"], 3))
+    words = slots(rng) | rng.choice(_RUN_ON["pronouns"]) | {"a": "{a}", "b": "{b}"}
+    return story_examples(rng, " || ".join([rng.choice(kind["bodies"]), *endings]).format(**words))
 
 
 def as_story(question: str, equation: str) -> str:

@@ -45,8 +45,8 @@ _FINE_TUNING_RATE = 5e-4
 class OccamRecipe:
     corpus: Corpus
     switch_steps: int = 3000
-    decoder_steps: int = 8000
-    bare_steps: int = 1000
+    decoder_steps: int = 5000
+    bare_steps: int = 500
     """For the decoder that sees bare expressions alone, which only the study uses."""
     teacher: str = ""
     """A model with the same tokenizer, whose decoder this one's starts from."""

@@ -16,7 +16,7 @@ from ...models.weights import written_whole
 from ...runtime.cache import cache_key
 from ...runtime.work import Progress, Work
 from ..heads import layers_to_read
-from .endings import story_examples
+from .endings import run_on_examples, story_examples
 from .examples import Example, next_turn_example, random_example, worked_example
 from .features import ROW_INDICES, features
 from .own_replies import own_examples
@@ -35,13 +35,18 @@ _LONGEST_PROBLEM = 480
 
 @dataclass(frozen=True)
 class Corpus:
-    shards: int = 120
+    shards: int = 60
     """Of text written beforehand. They take the kinds of `_ROUND` in turn."""
     shard_examples: int = 500
     own_examples: int = 56
     seed: int = 0
     problems: tuple[Solved | Asked, ...] = ()
     """Written by people."""
+
+    @property
+    def run_on_shards(self) -> int:
+        """Of stories that run on into their answer. They follow the other written ones."""
+        return self.shards // 30
 
     @property
     def own_shards(self) -> int:
@@ -73,6 +78,10 @@ def _stories(corpus: Corpus, index: int, rng: random.Random) -> list[Example]:
     return [example for line in lines for example in story_examples(rng, line)]
 
 
+def _run_on(corpus: Corpus, index: int, rng: random.Random) -> list[Example]:
+    return [example for _ in range(corpus.shard_examples // 3) for example in run_on_examples(rng)]
+
+
 def _solutions(corpus: Corpus, index: int, rng: random.Random) -> list[Example]:
     solved = [problem for problem in corpus.problems if isinstance(problem, Solved)]
     short = [p for p in solved if len(p.question + p.solution) <= _LONGEST_PROBLEM]
@@ -96,8 +105,9 @@ _ROUND: tuple[Callable[[Corpus, int, random.Random], list[Example]], ...] = (
 
 
 def written_examples(corpus: Corpus) -> Iterator[list[Example]]:
-    """Shard by shard. A smaller corpus is the start of a larger one."""
+    """Shard by shard. But for its last few, a smaller corpus is the start of a larger one."""
     kinds = [_ROUND[number % len(_ROUND)] for number in range(corpus.shards)]
+    kinds += [_run_on] * corpus.run_on_shards
     for number, kind in enumerate(kinds):
         yield kind(corpus, kinds[:number].count(kind), random.Random(f"{corpus.seed} {number}"))
 
@@ -134,7 +144,7 @@ def training_set(
     """The features of the written text, and after them those of the model's `own` replies."""
     paths: list[Path] = []
     for examples in written_examples(corpus):
-        yield Progress("Reading hidden states", len(paths) / corpus.shards)
+        yield Progress("Reading hidden states", len(paths) / (corpus.shards + corpus.run_on_shards))
         paths.append(shard_file(model, examples, folder))
     for index in range(corpus.own_shards if own else 0):
         yield Progress("Writing the model's own replies", index / corpus.own_shards)
