@@ -107,7 +107,7 @@ def maze_trace(solution: Solution, step: int | None = None) -> Trace:
     return wait_for(maze.trace_edit(solution, min(step, len(solution.after.tokens) - 1)))
 
 
-def maze_history(model: str | os.PathLike[str] = "unaided") -> History:
+def maze_history(model: str | os.PathLike[str]) -> History:
     """The circuit's scores, and the share of mazes solved, at checkpoints of a model's training."""
     if (history := load_history(os.fspath(model))) is None:
         raise InputError(

@@ -16,6 +16,7 @@ from ..cli.options import (
     runner,
 )
 from ..models.device import best_device
+from ..runtime.errors import InputError
 from ..runtime.records import write_record
 from . import MazeRequest, Solution, solve
 from .exchange import as_ascii, edge_name
@@ -75,6 +76,8 @@ def _train(arguments: argparse.Namespace) -> int:
     from .training.run import RECIPES, SaeRecipe, train_maze
 
     for name in [arguments.model] if arguments.model else MODELS:
+        if name not in MODELS and not arguments.out:
+            raise InputError(f"The {name} model is not shipped, so give it a folder with --out.")
         recipe = RECIPES[name]
         if arguments.steps:
             recipe = recipe.lasting(arguments.steps)
@@ -87,7 +90,7 @@ def _train(arguments: argparse.Namespace) -> int:
 def add_training(train: Any) -> None:
     purpose = "train a maze transformer, its SAE and its edge features"
     option = add_command(train, "maze", purpose, _train)
-    option("--model", choices=MODELS, help="default: all")
+    option("--model", choices=(*MODELS, "unaided"), help="default: all that are shipped")
     option("--steps", type=positive)
     add_out(option)
     add_checkpoints(option)

@@ -7,7 +7,6 @@ import numpy as np
 from ..talks.captions import Shown, by_name
 from . import attend, weigh_junctions
 from .exchange import edge_name
-from .history import load_history
 from .request import METHODS, MODELS, MazeRequest
 from .results import change_by_head
 
@@ -75,11 +74,4 @@ def deciding_block(shown: Shown) -> str:
     return "no block" if block is None else f"block {block}"
 
 
-def circuit_step(shown: Shown) -> str:
-    """When a block-0 head first gave half of a semicolon's attention to its edge's cells."""
-    history = load_history(shown.request.model)
-    built = [c.step for c in history.checkpoints if c.builds_edges > 0.5] if history else []
-    return f"step {built[0]:,}" if built else "no recorded step"
-
-
-FACTS = by_name(verdict, steps, steps_before, moved, changed_head, deciding_block, circuit_step)
+FACTS = by_name(verdict, steps, steps_before, moved, changed_head, deciding_block)

@@ -61,7 +61,7 @@ def model_costs() -> list[str]:
             cost = needs(spec.name)
             line = (
                 f"{spec.label}: {cost.download_bytes / 1e9:.1f} GB to download, and "
-                f"{cost.memory_bytes / 1e9:.1f} GB of memory{' in 16 bits' * (cost.bits == 16)}."
+                f"{cost.memory_bytes / 1e9:.1f} GB of memory with {cost.bits}-bit weights."
             )
             lines.append(line + " This machine is too small for it." * cost.too_small)
     return lines

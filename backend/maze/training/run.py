@@ -27,6 +27,12 @@ _SCORED_MAZES = 100
 RECIPES: dict[str, Recipe | UnaidedRecipe] = {
     "terry": Recipe(Shape(rotary=True), steps=11000, polish_steps=4500),
     "stan": Recipe(Shape(rotary=False), steps=8000, seed=1),
+    "unaided": UnaidedRecipe(
+        Shape(rotary=True),
+        lr_schedule=((0, 0.05), (40, 1.0), (10_000, 1.0), (20_000, 0.0)),
+        curriculum=(800, 2000, 4000),
+        mazes=32,
+    ),
 }
 
 
