@@ -26,6 +26,7 @@ _MODIFIERS, _LEADS, _TOTALS = (set(_WORDS[k].split()) for k in ("modifiers", "le
 _UNITS = [[set(unit.split("/")) for unit in kind.split()] for kind in _WORDS["units"].values()]
 _NEARBY = 4
 """How many words before an equation can still bear on it."""
+_CLAUSE_OPENERS = {",", "is", "so", "then", "because", "since", "we", "he", "she", "they", "you"}
 _SAME = Fraction(1, 10**30)
 _QUIET = {"stop", ",", '"', "“", "”", "'", "$", "(", ")", "=", "≈", "is", "!", "✓", "→"}
 """Marks beside an equation that do not change it."""
@@ -114,7 +115,7 @@ def _doubt_before(tokens: Sequence[Token], start: int) -> str | None:
     if not (totalled or last.text in _LEADS or last.text in (",", "is", "→")):
         return "it may be the tail of a longer expression"
     for token in reversed(before[-_NEARBY:]):
-        if token.text in (",", "is", "so", "then", "because", "since"):
+        if token.text in _CLAUSE_OPENERS:
             break
         if not token.word or token.text in _MODIFIERS:
             return "the words before it may change its value"

@@ -74,3 +74,8 @@ def test_the_command_gives_each_verdict_with_the_expected_value(capsys):
         ("right", 4),
         ("unchecked", None),
     ]
+
+
+def test_a_number_in_an_earlier_clause_casts_no_doubt():
+    found = checks("In 2024 we shipped 12 × 3 = 36, and in 2025 they baked 4 + 4 = 9.")
+    assert [check.verdict for check in found] == ["right", "wrong"]
