@@ -25,6 +25,8 @@ _MOST_BYTES = 400e6
 """For the keys and values of a step's replies, at their longest. The first two always fit."""
 _PROMPT_TOKENS = 64
 """How many tokens of prompts one step reads, so that a long one does not stall the others."""
+_HEAD_START = 3
+"""How many steps those who join late take by themselves, so that their answer starts at once."""
 
 _batches: WeakValueDictionary[int, "_SharedBatch"] = WeakValueDictionary()
 """By the network's id. Only its members hold a batch, so it never keeps an evicted model alive."""
@@ -35,6 +37,8 @@ _finding = threading.Lock()
 class _Member:
     reply: Reply
     text: Text
+    joined: int
+    """How many steps the batch had taken by then."""
     place: int = 0
     """In the line of those that do not fit yet, or 0."""
     error: Exception | None = None
@@ -49,8 +53,9 @@ class _SharedBatch:
 
     def write(self, reply: Reply) -> Work[Generation]:
         """Whoever has already seen the latest step takes the next one, for everybody."""
-        member = _Member(reply, self._llama.new_text(reply.prompt_tokens + reply.room))
+        text = self._llama.new_text(reply.prompt_tokens + reply.room)
         with self._lock:
+            member = _Member(reply, text, self._steps)
             self._members.append(member)
             self._line_up()
             seen = -1  # The first turn only joins, so that those who come together start together.
@@ -82,6 +87,8 @@ class _SharedBatch:
         members = self._line_up()
         if not members:
             return
+        since = max(self._steps - _HEAD_START, members[0].joined)
+        members = [member for member in members if member.joined > since] or members
         read = self._llama.read([member.text for member in members], list(_portions(members)))
         for member, states, logits in zip(members, *read, strict=True):
             heads = member.reply.heads

@@ -25,7 +25,7 @@ def replying(model):
     torch.manual_seed(0)
     heads = Heads(HeadsConfig("tiny", None, 32, 16, 2, (0, 1))).eval().requires_grad_(False)
 
-    def reply(prompt, tokens=14, overrides=("1:1",)):
+    def reply(prompt, tokens=30, overrides=("1:1",)):
         request = OccamRequest(prompt, max_tokens=tokens, threshold=1, overrides=overrides)
         return Reply(model, heads, request)
 
@@ -72,6 +72,11 @@ def test_each_visitor_gets_the_reply_that_they_would_get_alone(model, replying, 
     assert len(steps) - apart < apart / 2
     assert max(map(len, steps)) == len(PROMPTS)
     assert max(map(sum, steps)) <= 64 + len(PROMPTS)
+
+
+def test_a_late_reply_takes_its_first_steps_alone(model, replying, steps):
+    in_turns([write(model, replying(prompt, overrides=())) for prompt in PROMPTS[:2]], gap=5)
+    assert [len(step) for step in steps[:9]] == [1] * 8 + [2]
 
 
 def test_a_near_tie_falls_the_same_way_alone_and_in_company(model, replying):
