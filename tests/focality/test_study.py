@@ -3,6 +3,7 @@ import operator
 import shutil
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from backend.cli.main import main
 from backend.focality import Analysis
 from backend.focality.figures.heatmaps import aligned_difference
 from backend.focality.interactions import triggered
+from backend.focality.request import mask_name
 from backend.focality.study import run
 from backend.focality.study.cases import ONE, TWO, swept_cases
 from backend.focality.study.claims import CLAIMS
@@ -128,16 +130,17 @@ def test_the_lora_run_resumes_to_the_same_findings(tiny, tmp_path):
 
 def test_the_stored_study_is_whole_and_agrees_with_its_table():
     sweeps, table = load_findings().sweeps, pd.read_csv(FOLDER / "table.csv.gz")
-    models = [*(spec.label for spec in BUILT_IN[:4]), NOISE]
-    assert [(s.model, s.kind) for s in sweeps] == [
-        (model, kind) for model in models for kind in (ONE, TWO)
-    ]
-    for sweep in sweeps[:-2]:
-        assert sweep.prompts >= 24
+    models = [spec.label for spec in BUILT_IN[:4]]
+    whole = {*product(models, ("", " ", "resampled")), (NOISE, ""), ("SmolLM2-1.7B-Instruct", "")}
+    assert {(s.model, s.mask, s.kind) for s in sweeps} == {
+        (*pair, kind) for pair in whole for kind in (ONE, TWO)
+    }
+    for sweep in (sweep for sweep in sweeps if sweep.model != NOISE):
+        assert sweep.prompts >= (24 if sweep.model in models and not sweep.mask else 6)
         assert set(sweep.claims) == {claim.text for claim in CLAIMS if claim.kind == sweep.kind}
-        rows = table[
-            (table.model == sweep.model) & (table.kind == sweep.kind) & (table.group == "operator")
-        ]
+        rows = table[(table.model == sweep.model) & (table["mask"] == mask_name(sweep.mask))]
+        rows = rows[(rows.kind == sweep.kind) & (rows.group == "operator")]
+        assert rows.right.mean() == pytest.approx(sweep.accuracy.rate)
         assert rows.groupby("layer").focality.mean()[1:].tolist() == pytest.approx(
             sweep.focality[0, 1:, 1], abs=1e-3
         )
