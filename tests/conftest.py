@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -63,11 +64,27 @@ def smol():
     return finish(language_models.run(DEFAULT_MODEL, at_once))
 
 
+@pytest.fixture(scope="session")
+def tokenizer_files(smol, tmp_path_factory):
+    smol.tokenizer.save_pretrained(folder := tmp_path_factory.mktemp("tokenizer"))
+    return folder
+
+
 @pytest.fixture
-def tiny(smol, tmp_path):
-    """Makes the folder of a small random model, with the default model's tokenizer."""
+def tiny(smol, tokenizer_files, tmp_path, monkeypatch):
+    """Makes the folder of a small random model, with the default model's tokenizer.
+
+    Reading that tokenizer takes longer than most tests, so these folders share the loaded one.
+    """
     import torch
-    from transformers import AutoConfig, AutoModelForCausalLM
+    from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+
+    made, read = set(), AutoTokenizer.from_pretrained
+
+    def shared(folder, **options):
+        return smol.tokenizer if Path(folder) in made else read(folder, **options)
+
+    monkeypatch.setattr(AutoTokenizer, "from_pretrained", shared)
 
     def make(architecture="llama", name="tiny", **options):
         torch.manual_seed(0)
@@ -77,7 +94,7 @@ def tiny(smol, tmp_path):
             architecture, vocab_size=len(smol.tokenizer), **shape | options
         )
         AutoModelForCausalLM.from_config(config).save_pretrained(tmp_path / name)
-        smol.tokenizer.save_pretrained(tmp_path / name)
+        made.add(shutil.copytree(tokenizer_files, tmp_path / name, dirs_exist_ok=True))
         return str(tmp_path / name)
 
     return make

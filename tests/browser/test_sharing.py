@@ -20,6 +20,7 @@ from backend.runtime.work import finish
 from backend.sharing.links import to_link
 from tests.browser.actions import button, drawn_path, menu, plot, saved, settle, type_prompt
 
+NO_CHARTS = {"body": "export default () => null", "content_type": "text/javascript"}
 AWKWARD = "=2+2 </script><img src=x> $5 + $3, 2*3*4 <|endoftext|>"
 
 
@@ -120,6 +121,8 @@ def test_twenty_visitors_at_once_each_get_what_they_would_alone(visitor, address
     with ExitStack() as stack:
         pages = [stack.enter_context(visitor()) for _ in visits]
         for page, (name, request, _) in zip(pages, visits, strict=True):
+            # Drawing sixty charts on two cores takes minutes, and no answer is read from one.
+            page.route("**/PlotlyChart*.js", lambda route: route.fulfill(**NO_CHARTS))
             page.goto(
                 f"{address}/{name}?{urlencode(to_link(request) | {'tab': tabs[name]})}",
                 wait_until="commit",
