@@ -187,6 +187,16 @@ class View(Generic[R]):
         """The values that a field of the selection may take, from its `Literal` type."""
         return get_args(get_type_hints(type(self._unselected))[field])
 
+    def switcher(self, label: str, field: str) -> Any:
+        """Draws a row of the field's choices, with its label hidden, and gives the chosen one."""
+        return st.segmented_control(
+            label,
+            self.choices(field),
+            required=True,
+            label_visibility="collapsed",
+            **self.bound(field),
+        )
+
     def open_tab(self) -> Any:
         """Draws the page's tabs, and gives the open one. Only that one is filled."""
         names = self.choices("tab")

@@ -86,11 +86,5 @@ def _ablation(view: FocalityView, result: Analysis | Estimate) -> None:
 
 
 def show(view: FocalityView, result: Analysis | Estimate) -> None:
-    experiment = st.segmented_control(
-        "Experiment",
-        view.choices("experiment"),
-        required=True,
-        label_visibility="collapsed",
-        **view.bound("experiment"),
-    )
+    experiment = view.switcher("Experiment", "experiment")
     (_patching if experiment == "Patching" else _ablation)(view, result)

@@ -1,5 +1,6 @@
 """Many runs at once: this prompt under other masks, the user's own sets, and a grid of operands."""
 
+import itertools
 from dataclasses import replace
 
 import streamlit as st
@@ -14,7 +15,7 @@ from backend.runtime.errors import InputError
 from backend.text.files import decoded
 
 from ..charts import about, as_text, chart, plot, table
-from ..frame import literal
+from ..frame import literal, show_error
 from ..running import run
 from ..stoppable import run_stoppably, start
 from .form import FocalityView, most_variables
@@ -77,7 +78,7 @@ def _set_form(view: FocalityView) -> None:
             args=(view, field),
         )
     if fault := st.session_state.pop("upload fault", None):
-        st.error(literal(fault), icon=":material/error:")
+        show_error(fault)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.toggle("Contrast right answers with wrong ones", **view.bound("by_verdict"))
         st.toggle("Match orders", **view.bound("matched"))
@@ -136,7 +137,7 @@ def _grid(view: FocalityView, result: Analysis | Estimate) -> None:
     request = with_operands(
         replace(result.request, samples=0), least, least
     )  # The same for any cell.
-    frames = iter(range(10**9))
+    frames = itertools.count()
 
     def draw(so_far: Grid) -> None:
         plot(figures.grid_map(so_far), f"filling-grid-{next(frames)}")
@@ -153,11 +154,5 @@ def _grid(view: FocalityView, result: Analysis | Estimate) -> None:
 
 
 def show(view: FocalityView, result: Analysis | Estimate) -> None:
-    survey = st.segmented_control(
-        "Survey",
-        view.choices("survey"),
-        required=True,
-        label_visibility="collapsed",
-        **view.bound("survey"),
-    )
+    survey = view.switcher("Survey", "survey")
     (_grid if survey == "Operand grid" else _sets)(view, result)
