@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from numpy.testing import assert_allclose
 
 from backend import examples
 from backend.focality import Analysis
@@ -22,7 +23,8 @@ def test_stored_examples_are_what_the_code_gives_today(tmp_path):
     assert [result.request for result in old] == [examples.FOCALITY, examples.OCCAM, examples.MAZE]
     assert old[0].values == pytest.approx(new[0].values, abs=1e-4)
     assert (old[0].tokens, old[0].measurement.answer) == (new[0].tokens, new[0].measurement.answer)
-    assert old[0].measurement.head_gaps == pytest.approx(new[0].measurement.head_gaps, abs=1e-4)
+    # One head's output rounds differently from one matrix kernel or processor to the next.
+    assert_allclose(old[0].measurement.head_gaps, new[0].measurement.head_gaps, rtol=0, atol=1e-3)
     assert old[1].reply == new[1].reply
     assert (
         examples.stored(Generation, "plain").reply
