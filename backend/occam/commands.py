@@ -80,9 +80,12 @@ def _train(arguments: argparse.Namespace) -> int:
         raise InputError("Each problem to calibrate on needs an equation, such as (8 - 3) * 2.")
     if {p.question for p in trained} & {p.question for p in asked}:
         raise InputError("Some problems to calibrate on are trained on too. Keep the two apart.")
+    steps = arguments.steps or OccamRecipe.decoder_steps
+    replies = arguments.replies or Corpus.own_examples
     recipe = OccamRecipe(
-        Corpus(arguments.shards or Corpus.shards, problems=trained),
-        decoder_steps=arguments.steps or OccamRecipe.decoder_steps,
+        Corpus(arguments.shards or Corpus.shards, own_examples=replies, problems=trained),
+        decoder_steps=steps,
+        bare_steps=max(steps // 10, 1),
         teacher=arguments.teacher,
         calibration=asked,
     )
@@ -99,6 +102,8 @@ def add_training(train: Any) -> None:
     option("files", nargs="*", type=Path, metavar="FILE", help=people)
     option("--model", default=DEFAULT_MODEL)
     option("--shards", type=positive, help="of up to 500 examples each")
+    own = "of the model's own, in each shard of them"
+    option("--replies", type=positive, help=own)
     option("--steps", type=positive, help="of fitting the decoder")
     option("--teacher", default="", metavar="MODEL", help="start from this model's shipped decoder")
     held = "problems with equations, on which to choose when to abstain"

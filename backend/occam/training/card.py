@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from ...models.store import LanguageModel
 from ..heads import HeadsConfig
 from ..insight import Insight
+from .shards import Corpus
 from .templates import FOLDER
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ def card(
         "FILE...": corpus.problems,
         "--calibrate FILE": recipe.calibration,
         f"--teacher {recipe.teacher}": recipe.teacher,
+        f"--replies {corpus.own_examples}": corpus.own_examples != Corpus.own_examples,
     }
     return (
         (FOLDER / "card.md")

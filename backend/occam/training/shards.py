@@ -46,7 +46,7 @@ class Corpus:
     @property
     def run_on_shards(self) -> int:
         """Of stories that run on into their answer. They follow the other written ones."""
-        return self.shards // 30
+        return -(-self.shards // 30)
 
     @property
     def own_shards(self) -> int:
