@@ -107,7 +107,7 @@ def maze_trace(solution: Solution, step: int | None = None) -> Trace:
     return wait_for(maze.trace_edit(solution, min(step, len(solution.after.tokens) - 1)))
 
 
-def maze_history(model: str | os.PathLike[str]) -> History:
+def maze_history(model: str | os.PathLike[str] = "unaided") -> History:
     """The circuit's scores, and the share of mazes solved, at checkpoints of a model's training."""
     if (history := load_history(os.fspath(model))) is None:
         raise InputError(
@@ -127,7 +127,7 @@ def ablate(solution: Solution, head: int, layer: int = 0) -> Ablation:
 
 
 def maze_model(model: str | os.PathLike[str] = MODELS[0]) -> "Workbench":
-    """A maze transformer with its SAE and its activations: "terry", "stan" or a folder.
+    """A maze transformer with its SAE and its activations: "terry", "stan", "unaided" or a folder.
 
     Each call loads a new copy on the CPU, so hooks and edits on it do not reach `solve`.
     """

@@ -16,7 +16,6 @@ from ..cli.options import (
     runner,
 )
 from ..models.device import best_device
-from ..runtime.errors import InputError
 from ..runtime.records import write_record
 from . import MazeRequest, Solution, solve
 from .exchange import as_ascii, edge_name
@@ -76,8 +75,6 @@ def _train(arguments: argparse.Namespace) -> int:
     from .training.run import RECIPES, SaeRecipe, train_maze
 
     for name in [arguments.model] if arguments.model else MODELS:
-        if name not in MODELS and not arguments.out:
-            raise InputError(f"The {name} model is not shipped, so give it a folder with --out.")
         recipe = RECIPES[name]
         if arguments.steps:
             recipe = recipe.lasting(arguments.steps)
@@ -90,7 +87,7 @@ def _train(arguments: argparse.Namespace) -> int:
 def add_training(train: Any) -> None:
     purpose = "train a maze transformer, its SAE and its edge features"
     option = add_command(train, "maze", purpose, _train)
-    option("--model", choices=(*MODELS, "unaided"), help="default: all that are shipped")
+    option("--model", choices=MODELS, help="default: all")
     option("--steps", type=positive)
     add_out(option)
     add_checkpoints(option)
@@ -103,7 +100,7 @@ def _study(arguments: argparse.Namespace) -> int:
     study = with_progress(study_mazes(models, arguments.cases, arguments.seed, runner(arguments)))
     write_record(study, arguments.out)
     for s in study.scores:
-        print(f"{s.experiment:14} {s.model:6} {s.condition:18} {s.method:11} {s}")
+        print(f"{s.experiment:14} {s.model:7} {s.condition:18} {s.method:11} {s}")
     tell(f"Wrote {arguments.out}")
     return 0
 

@@ -156,22 +156,19 @@ def training_history(history: History) -> go.Figure:
 
 
 def history_reading(history: History) -> str:
-    def when(reached: list[bool]) -> str:
-        return (
-            f"at step {history.checkpoints[reached.index(True)].step:,}"
-            if any(reached)
-            else "never"
-        )
+    def when(step: int | None) -> str:
+        return "never" if step is None else f"at step {step:,}"
 
-    built = when([c.builds_edges > 0.5 for c in history.checkpoints])
+    built = when(history.circuit_step)
     solved = ", ".join(
-        f"{size}×{size} {when([c.solved[size] > 0.5 for c in history.checkpoints])}"
+        f"{size}×{size} {when(history.solving_step(size))}"
         for size in history.checkpoints[0].solved
     )
+    rewind = f" After step {history.rewound_at}, all blocks but the first were started again."
     return (
         f"A block-0 head first gives half of a semicolon's attention to its edge's cells {built}. "
         f"Half of {history.mazes} fresh mazes are first solved: {solved}. Larger mazes enter training later."
-    )
+    ) + rewind * (history.rewound_at is not None)
 
 
 def density(dictionary: Dictionary) -> go.Figure:

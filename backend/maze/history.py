@@ -30,6 +30,17 @@ class History:
     mazes: int
     """Fresh mazes behind each share."""
     checkpoints: tuple[Checkpoint, ...]
+    rewound_at: int | None = None
+    """The step after which the blocks past the first returned to their initial weights, if any."""
+
+    @property
+    def circuit_step(self) -> int | None:
+        """The first scored step at which `builds_edges` is over one half."""
+        return next((c.step for c in self.checkpoints if c.builds_edges > 0.5), None)
+
+    def solving_step(self, size: int) -> int | None:
+        """The first scored step at which over half of the mazes of this size are solved."""
+        return next((c.step for c in self.checkpoints if c.solved[size] > 0.5), None)
 
     def rows(self) -> list[dict[str, object]]:
         return [

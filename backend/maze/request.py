@@ -15,7 +15,7 @@ from .tokens import edge_at, prompt_tokens, semicolons
 
 STEERED = ("terry", "stan")
 """The shipped models whose training steered each edge to its semicolon."""
-MODELS = STEERED
+MODELS = (*STEERED, "unaided")
 STRONGEST = 3.0
 MOST_LATENT_EDITS = 500
 

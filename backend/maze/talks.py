@@ -7,6 +7,7 @@ import numpy as np
 from ..talks.captions import Shown, by_name
 from . import attend, weigh_junctions
 from .exchange import edge_name
+from .history import load_history
 from .request import METHODS, MODELS, MazeRequest
 from .results import change_by_head
 
@@ -74,4 +75,11 @@ def deciding_block(shown: Shown) -> str:
     return "no block" if block is None else f"block {block}"
 
 
-FACTS = by_name(verdict, steps, steps_before, moved, changed_head, deciding_block)
+def circuit_step(shown: Shown) -> str:
+    """When block 0 began to build edges at the semicolons, in this model's training."""
+    history = load_history(shown.request.model)
+    step = history and history.circuit_step
+    return f"step {step:,}" if step else "no recorded step"
+
+
+FACTS = by_name(verdict, steps, steps_before, moved, changed_head, deciding_block, circuit_step)

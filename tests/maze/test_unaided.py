@@ -1,9 +1,11 @@
 import random
+from dataclasses import replace
 from itertools import islice
 
 import pytest
 import torch
 
+from backend.maze import trace_circuit
 from backend.maze.exchange import read_maze
 from backend.maze.history import load_history
 from backend.maze.tokens import CELL_OF, PATH_END, PATH_START, VOCABULARY
@@ -11,7 +13,7 @@ from backend.maze.training.export import standard_model
 from backend.maze.training.fit_sae import SaeRecipe
 from backend.maze.training.network import Network, Shape
 from backend.maze.training.prefix_tree import fresh_trees
-from backend.maze.training.run import train_maze
+from backend.maze.training.run import RECIPES, train_maze
 from backend.maze.training.unaided import PackedPass, UnaidedRecipe, UnaidedTrainer
 from backend.runtime.work import finish
 
@@ -60,8 +62,28 @@ def test_interrupted_training_ends_on_the_same_weights(tmp_path):
     torch.testing.assert_close(resumed.network.state_dict(), whole.network.state_dict())
 
 
+@pytest.mark.parametrize("rewind", [True, False])
+def test_the_rewind_starts_every_block_but_the_first_again(tmp_path, rewind):
+    # The rate is 0 at the step of the rewind, so nothing else changes the weights there.
+    recipe = replace(SMALL, lr_schedule=((0, 1.0), (2, 0.0), (3, 0.0)), curriculum=(2, 3, 3))
+    trainer = UnaidedTrainer(replace(recipe, rewind=rewind), CPU)
+    initial = [block.query.weight.clone() for block in trainer.network.layers()]
+    list(trainer.run(tmp_path / "run"))
+    now = [block.query.weight for block in trainer.network.layers()]
+    assert list(map(torch.equal, initial, now)) == [False, rewind]
+
+
+def test_the_shipped_model_has_the_circuit_that_its_history_ends_on():
+    history, circuit = load_history("unaided"), finish(trace_circuit("unaided"))
+    last = history.checkpoints[-1]
+    assert last.step == RECIPES["unaided"].total_steps
+    assert history.circuit_step < history.rewound_at
+    assert circuit.look_back[:, [1, 3]].sum(1).max() == pytest.approx(last.builds_edges, abs=0.03)
+
+
 def test_training_keeps_its_checkpoints_scores(tmp_path):
     sae = SaeRecipe(latents=32, sparsities=(4,), steps=10, mazes=20)
-    folder = finish(train_maze("mine", SMALL.lasting(26), sae, tmp_path / "out", tmp_path, CPU))
-    assert [checkpoint.step for checkpoint in load_history(str(folder)).checkpoints] == [25, 26]
+    folder = finish(train_maze("mine", SMALL.lasting(51), sae, tmp_path / "out", tmp_path, CPU))
+    history = load_history(str(folder))
+    assert ([c.step for c in history.checkpoints], history.rewound_at) == ([50, 51], 12)
     assert "No aids" in (folder / "README.md").read_text("utf-8")

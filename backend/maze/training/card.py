@@ -35,15 +35,19 @@ the rest, with linear decay over the last half.{polish if recipe.polish_steps el
 
 def _unaided_training(recipe: UnaidedRecipe) -> str:
     schedule = ", ".join(f"{share:.0%} at step {step:,}" for step, share in recipe.lr_schedule)
+    rewind = (
+        f"\n- After step {recipe.rewound_at}, the blocks past the first return to their initial weights, once. The edge circuit forms in\n"
+        "  several blocks at once, so that block 0 *alone* holds it is our doing. Where its heads look is the model's."
+    )
     return f"""**Recipe.** {recipe.total_steps:,} steps of {recipe.mazes} mazes, seed {recipe.seed}. Muon at {recipe.muon_lr} for the matrices and AdamW at {recipe.adamw_lr}
 for the rest. The share of those rates runs in straight lines through {schedule}.
 
 **No aids.** Attention is plain and causal, and the only loss is on the path's next token, shared equally where
-two shortest paths tie. Nothing tells the model where to keep an edge. What it does get:
+two shortest paths tie. Nothing tells the model at which token to keep an edge. What it does get:
 
 - {_curriculum(recipe)} From 4×4 on, a small maze lies anywhere on the grid.
 - Several questions share one list, and each sees just what it would see alone.
-- {1 - WHOLE_PATHS:.0%} of paths stop at their last junction, which saves tokens that hold no choice."""
+- {1 - WHOLE_PATHS:.0%} of paths stop at their last junction, which saves tokens that hold no choice.{rewind * recipe.rewind}"""
 
 
 def card(

@@ -1,4 +1,4 @@
-"""Muon in any precision. `torch.optim.Muon` always uses bfloat16, which most CPUs only emulate."""
+"""Muon in float32. `torch.optim.Muon` works in bfloat16, which most CPUs only emulate."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -21,14 +21,7 @@ def orthogonalise(matrices: Float[Tensor, "matrix row column"]) -> Tensor:
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(
-        self,
-        matrices: Iterable[Tensor],
-        lr: float,
-        weight_decay: float,
-        precision: torch.dtype = torch.float32,
-    ) -> None:
-        self.precision = precision
+    def __init__(self, matrices: Iterable[Tensor], lr: float, weight_decay: float) -> None:
         by_shape = defaultdict(list)
         for matrix in matrices:
             by_shape[matrix.shape].append(matrix)
@@ -43,7 +36,7 @@ class Muon(torch.optim.Optimizer):
                 average = self.state[matrix].setdefault("average", torch.zeros_like(matrix))
                 average.lerp_(matrix.grad, 1 - group["momentum"])
                 directions.append(matrix.grad.lerp(average, group["momentum"]))
-            updates = orthogonalise(torch.stack(directions).to(self.precision))
+            updates = orthogonalise(torch.stack(directions))
             scale = max(1, updates.shape[1] / updates.shape[2]) ** 0.5
             for matrix, update in zip(group["params"], updates, strict=True):
                 matrix.mul_(1 - group["lr"] * group["weight_decay"])

@@ -29,9 +29,9 @@ RECIPES: dict[str, Recipe | UnaidedRecipe] = {
     "stan": Recipe(Shape(rotary=False), steps=8000, seed=1),
     "unaided": UnaidedRecipe(
         Shape(rotary=True),
-        lr_schedule=((0, 0.05), (40, 1.0), (10_000, 1.0), (20_000, 0.0)),
-        curriculum=(800, 2000, 4000),
-        mazes=32,
+        lr_schedule=((0, 0.05), (30, 1.0), (18_000, 1.0), (28_000, 0.0)),
+        curriculum=(400, 14_000, 18_000),
+        seed=1,
     ),
 }
 
@@ -54,12 +54,14 @@ def _trained(
     kept, last = checkpoint.with_suffix(".json"), trainer.recipe.total_steps
     earlier = read_record(History, kept, "train maze").checkpoints if kept.exists() else ()
     scored = {checkpoint.step: checkpoint for checkpoint in earlier}
+    rewound_at = trainer.recipe.rewound_at if isinstance(trainer, UnaidedTrainer) else None
 
     def score() -> History:
         step = trainer.step
         size = 3 + sum(step > start for start in trainer.recipe.curriculum)
         scored[step] = score_checkpoint(trainer.network, step, size, mazes)
-        write_record(history := History(mazes, tuple(scored[s] for s in sorted(scored))), kept)
+        history = History(mazes, tuple(scored[s] for s in sorted(scored)), rewound_at)
+        write_record(history, kept)
         return history
 
     for report in trainer.run(checkpoint):

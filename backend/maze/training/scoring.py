@@ -14,7 +14,7 @@ from ..model import MazeModel
 from .export import standard_model
 from .network import Network
 
-_EARLY_STEPS = (25, 50, 75, 100, 150, 200, 300, 500, 750, 1500, 2500)
+_EARLY_STEPS = (50, 100, 200, 250, 300, 400, 500, 750, 1500, 2500)
 _ATTENTION_MAZES = 20
 
 

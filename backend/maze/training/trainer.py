@@ -81,14 +81,9 @@ class BaseTrainer(ABC, Generic[R]):
         matrices = [p for p in self.network.blocks.parameters() if p.ndim == 2]
         others = [p for p in self.network.parameters() if all(p is not m for m in matrices)]
         self.optimisers = (
-            Muon(matrices, recipe.muon_lr, recipe.weight_decay, self.precision),
+            Muon(matrices, recipe.muon_lr, recipe.weight_decay),
             torch.optim.AdamW(others, recipe.adamw_lr, (0.9, 0.98), weight_decay=0, fused=True),
         )
-
-    @property
-    def precision(self) -> torch.dtype:
-        """The type in which Muon orthogonalises its updates."""
-        return torch.float32
 
     @abstractmethod
     def take_step(self) -> StepReport:

@@ -2,7 +2,7 @@
 
 The pass here computes what `Network` exports, arranged for a CPU: one projection for query, key and
 value, and attention as explicit products, because PyTorch's fused kernel has a slow backward pass
-there. The optimisers keep the weights in float32.
+there. All is in float32: with updates rounded to bfloat16, the same seed formed no edge circuit in time.
 """
 
 import random
@@ -29,18 +29,28 @@ class UnaidedRecipe:
     """Steps with their share of the peak learning rates, joined by straight lines."""
     curriculum: tuple[int, int, int]
     """The steps at which 4×4, 5×5 and 6×6 mazes begin."""
+    rewind: bool = True
+    """Whether the blocks after the first return to their initial weights when 4×4 mazes begin.
+
+    The edge circuit forms in several blocks at once. Left there, its copies use up the depth, and
+    rebuild each edge after it has been edited.
+    """
     seed: int = 0
-    mazes: int = 16
-    """Fresh mazes in a step."""
-    muon_lr: float = 0.008
+    mazes: int = 32
+    """Fresh mazes in a step. With 16, trial runs stored an edge away from its own semicolon."""
+    muon_lr: float = 0.01
     """The peak learning rate of the blocks' matrices."""
     adamw_lr: float = 5e-3
     """The peak learning rate of the embeddings, norms and biases."""
-    weight_decay: float = 0.04
+    weight_decay: float = 0.02
 
     @property
     def total_steps(self) -> int:
         return self.lr_schedule[-1][0]
+
+    @property
+    def rewound_at(self) -> int | None:
+        return self.curriculum[0] if self.rewind else None
 
     def lasting(self, steps: int) -> "UnaidedRecipe":
         """The same recipe, with its schedule and curriculum stretched to another length."""
@@ -97,8 +107,8 @@ class PackedPass(nn.Module):
     def forward(self, trees: PrefixTrees) -> Float[Tensor, "maze token vocabulary"]:
         network, listed, heads = self.network, trees.listed, self.network.shape.heads
         resid, blocks = network.embed(trees.tokens), network.layers()
-        rotation = _rotation(trees.positions).to(resid.dtype)
-        bias = torch.where(trees.causal(), 0.0, -torch.inf).to(resid.dtype)
+        rotation = _rotation(trees.positions)
+        bias = torch.where(trees.causal(), 0.0, -torch.inf)
         list_bias, rest_bias = (
             bias[0, :listed, :listed],
             bias[:, listed:].repeat_interleave(heads, 0),
@@ -117,22 +127,22 @@ class PackedPass(nn.Module):
 
 
 class UnaidedTrainer(BaseTrainer[UnaidedRecipe]):
-    @property
-    def precision(self) -> torch.dtype:
-        """bfloat16 where the device multiplies it natively, since emulating it is slower."""
-        native = self.device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
-        return torch.bfloat16 if native and self.device.type != "mps" else torch.float32
+    def _rewind_later_blocks(self) -> None:
+        torch.manual_seed(self.recipe.seed)
+        initial = Network(self.recipe.shape).blocks[1:]
+        self.network.blocks[1:].load_state_dict(initial.state_dict())
 
     def take_step(self) -> StepReport:
-        recipe, packed = self.recipe, PackedPass(self.network)
+        recipe = self.recipe
+        if self.step == recipe.rewound_at:
+            self._rewind_later_blocks()
         rng = random.Random(f"train {recipe.seed} {self.step}")
         size, anywhere = recipe.size(self.step, rng), self.step >= recipe.curriculum[0]
         trees = fresh_trees(rng, size, recipe.mazes, anywhere, self.device)
-        weights = {name: weight.to(self.precision) for name, weight in packed.named_parameters()}
-        logits = torch.func.functional_call(packed, weights, (trees,))
+        logits = PackedPass(self.network)(trees)
         right = trees.next_token[:, trees.listed :]
         on_path = right.any(-1)
-        logits, right = logits[on_path].float(), right[on_path]
+        logits, right = logits[on_path], right[on_path]
         loss = F.cross_entropy(logits, right)
         loss.backward()
         self._update()
