@@ -23,7 +23,7 @@ from backend.runtime.errors import InputError, ModelError
 from backend.runtime.work import finish
 from backend.studies.tasks import Runner
 
-both_models = pytest.mark.parametrize("model", MODELS)
+every_model = pytest.mark.parametrize("model", MODELS)
 
 
 def edited_request(model, add=True, **options):
@@ -31,7 +31,7 @@ def edited_request(model, add=True, **options):
     return MazeRequest(as_tokens(case.maze), model, **options).toggling(case.toggles[0])
 
 
-@both_models
+@every_model
 def test_shipped_models_solve_fresh_mazes(model):
     rng = random.Random("fresh")
     mazes = [random_maze(rng, 5) for _ in range(200)]
@@ -40,7 +40,7 @@ def test_shipped_models_solve_fresh_mazes(model):
     assert load_dictionary(model).identified >= 57
 
 
-@both_models
+@every_model
 def test_a_shipped_folder_runs_in_plain_transformers_with_no_mask(model):
     solution = finish(solve(edited_request(model)))
     tokenizer = AutoTokenizer.from_pretrained(model_folder(model))
@@ -93,7 +93,7 @@ def test_random_latents_match_the_edits_place_and_norm():
     assert cleared[0] and cleared[0] <= cleared[1]
 
 
-@both_models
+@every_model
 def test_a_raw_patch_writes_a_real_semicolon_where_the_features_go(model):
     solution = finish(solve(edited_request(model, method="patch")))
     (edit,), maze = solution.edits, solution.request.original
@@ -106,7 +106,7 @@ def test_a_raw_patch_writes_a_real_semicolon_where_the_features_go(model):
     )
 
 
-@both_models
+@every_model
 @pytest.mark.parametrize("method", ["features", "token"])
 def test_every_edge_can_be_toggled_at_once(model, method):
     request = replace(edited_request(model), add=(), method=method)
@@ -115,7 +115,7 @@ def test_every_edge_can_be_toggled_at_once(model, method):
     assert len({(e.added, e.positions) for e in finish(solve(request)).edits}) == 60
 
 
-@both_models
+@every_model
 @pytest.mark.parametrize("method", METHODS)
 def test_transformerlens_sees_the_same_edited_run(model, method):
     solution = finish(solve(edited_request(model, method=method)))
@@ -128,7 +128,7 @@ def test_transformerlens_sees_the_same_edited_run(model, method):
         assert view.by_edge(3)[1].sum(-1) == pytest.approx(1, abs=1e-4)
 
 
-@both_models
+@every_model
 def test_ov_magnitudes_match_the_raw_weights(model):
     solver = load_solver(model).model
     block = solver.blocks[0]
