@@ -104,3 +104,9 @@ def test_heads_are_silenced_beside_the_trace():
     assert len(app.get("plotly_chart")) == 2
     app.pills("silenced").set_value(["3.1"]).run()
     assert linked(app) == replace(EDITED, ablate=("3.1",))
+
+
+def test_the_unaided_model_shows_when_its_circuit_appeared():
+    app = opened("maze", model="unaided", tab="Circuit")
+    assert not app.exception
+    assert "to its edge's cells at step 250" in captions(app)

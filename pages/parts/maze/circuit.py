@@ -97,7 +97,7 @@ def show(view: View[MazeRequest], solution: Solution) -> None:
     if history := load_history(request.model):
         chart(
             figures.training_history(history),
-            "history",
+            "training",
             figures.history_reading(history),
             history.rows(),
         )

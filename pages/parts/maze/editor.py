@@ -47,7 +47,9 @@ def _is_as_it_was(view: View[MazeRequest]) -> bool:
 
 def toolbar(view: View[MazeRequest]) -> DeltaGenerator:
     """Draws the controls above the board, and gives the place for `maze_menu.export`."""
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="maze-tools"):
+    with st.container(
+        horizontal=True, vertical_alignment="center", gap="xxsmall", key="maze-tools"
+    ):
         st.segmented_control(
             "Model",
             MODELS,
