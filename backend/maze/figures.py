@@ -151,9 +151,7 @@ def training_history(history: History) -> go.Figure:
         )
     question = "When does the circuit appear, and when does solving start?"
     titled(figure, question, 360, "Training step", "Share of attention, or of mazes")
-    figure.update_xaxes(type="log", dtick=1, dtick="D2").update_yaxes(
-        range=[-0.03, 1.03], tickformat=".0%"
-    )
+    figure.update_xaxes(type="log", dtick=1).update_yaxes(range=[-0.03, 1.03], tickformat=".0%")
     return legend_below(figure)
 
 
