@@ -1,6 +1,7 @@
 """`cutaway maze`, `train maze` and `study maze`: their options, and what they print."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -78,6 +79,8 @@ def _train(arguments: argparse.Namespace) -> int:
         recipe = RECIPES[name]
         if arguments.steps:
             recipe = recipe.lasting(arguments.steps)
+        if arguments.seed is not None:
+            recipe = replace(recipe, seed=arguments.seed)
         out = arguments.out / name if arguments.out else model_folder(name)
         work = train_maze(name, recipe, SaeRecipe(), out, checkpoints(arguments), best_device())
         tell(f"Wrote {with_progress(work)}")
@@ -89,6 +92,7 @@ def add_training(train: Any) -> None:
     option = add_command(train, "maze", purpose, _train)
     option("--model", choices=MODELS, help="default: all")
     option("--steps", type=positive)
+    option("--seed", type=int, help="default: the shipped model's")
     add_out(option)
     add_checkpoints(option)
 

@@ -5,6 +5,7 @@ from itertools import islice
 import pytest
 import torch
 
+from backend.cli.main import main
 from backend.maze import trace_circuit
 from backend.maze.exchange import read_maze
 from backend.maze.history import load_history
@@ -15,7 +16,7 @@ from backend.maze.training.network import Network, Shape
 from backend.maze.training.prefix_tree import fresh_trees
 from backend.maze.training.run import RECIPES, train_maze
 from backend.maze.training.unaided import PackedPass, UnaidedRecipe, UnaidedTrainer
-from backend.runtime.work import finish
+from backend.runtime.work import at_once, finish
 
 CPU = torch.device("cpu")
 SHAPE = Shape(rotary=True, width=32, layers=2, mlp_width=32)
@@ -87,3 +88,13 @@ def test_training_keeps_its_checkpoints_scores(tmp_path):
     history = load_history(str(folder))
     assert ([c.step for c in history.checkpoints], history.rewound_at) == ([50, 51], 12)
     assert "No aids" in (folder / "README.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize(("flags", "seed"), [([], 1), (["--seed", "0"], 0)])
+def test_the_command_can_try_another_seed(monkeypatch, tmp_path, flags, seed):
+    recipes = []
+    monkeypatch.setattr(
+        "backend.maze.training.run.train_maze", lambda _, r, *rest: at_once(recipes.append(r))
+    )
+    assert main(["train", "maze", "--model", "unaided", "--out", str(tmp_path), *flags]) == 0
+    assert recipes == [replace(RECIPES["unaided"], seed=seed)]

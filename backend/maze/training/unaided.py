@@ -2,7 +2,7 @@
 
 The pass here computes what `Network` exports, arranged for a CPU: one projection for query, key and
 value, and attention as explicit products, because PyTorch's fused kernel has a slow backward pass
-there. All is in float32: with updates rounded to bfloat16, the same seed formed no edge circuit in time.
+there.
 """
 
 import random
