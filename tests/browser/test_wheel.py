@@ -31,7 +31,7 @@ def test_the_installed_wheel_serves_the_app_outside_the_checkout(
     wanted = [
         *ROOT.glob("backend/**/*.py"),
         *ROOT.glob("pages/**/*.py"),
-        *ROOT.glob("assets/**/*.*"),
+        *(path for path in ROOT.glob("assets/**/*") if path.is_file()),
     ]
     assert {path.relative_to(ROOT).as_posix() for path in wanted} <= packed
 
